@@ -1,0 +1,9 @@
+// Package network holds the nodes that talk to other machines.
+package network
+
+import "duckflow/runtime/node"
+
+// Types lists the package's nodes.
+func Types() []node.Type {
+	return []node.Type{}
+}

@@ -1,0 +1,19 @@
+// Package nodes lists every built-in node.
+package nodes
+
+import (
+	"slices"
+
+	"duckflow/nodes/common"
+	"duckflow/nodes/duckdb"
+	"duckflow/nodes/function"
+	"duckflow/nodes/network"
+	"duckflow/nodes/parser"
+	"duckflow/nodes/sequence"
+	"duckflow/runtime/node"
+)
+
+// All returns the built-in node types in palette order.
+func All() []node.Type {
+	return slices.Concat(common.Types(), function.Types(), network.Types(), sequence.Types(), parser.Types(), duckdb.Types())
+}

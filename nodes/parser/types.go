@@ -1,0 +1,9 @@
+// Package parser holds the nodes that convert between text and values.
+package parser
+
+import "duckflow/runtime/node"
+
+// Types lists the package's nodes.
+func Types() []node.Type {
+	return []node.Type{}
+}

@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"duckflow/runtime/node"
+)
+
+// A node is congested from when its backlog, queued messages plus work in
+// progress, reaches highWater until it falls to lowWater.
+const (
+	highWater = 2048
+	lowWater  = highWater / 2
+)
+
+// pressure pauses the sources that are wired upstream of a backlog.
+type pressure struct {
+	congested []*instance
+	paused    []pausedSource
+}
+
+type pausedSource struct {
+	source *instance
+	resume func()
+}
+
+func (e *Engine) load(n *instance) {
+	if n.backlog++; n.backlog >= highWater && !n.congested {
+		n.congested = true
+		e.pressure.congested = append(e.pressure.congested, n)
+	}
+}
+
+func (e *Engine) unload(n *instance) {
+	if n.backlog--; n.congested && n.backlog <= lowWater {
+		n.congested = false
+		e.pressure.congested = slices.DeleteFunc(e.pressure.congested, func(c *instance) bool { return c == n })
+	}
+}
+
+func (n *instance) Congested() bool {
+	if n.closed {
+		return false
+	}
+	for _, c := range n.engine.pressure.congested {
+		// A paused source in a cycle with n clears its backlog only by
+		// sending, so the two would wait for each other.
+		if n.reaches(c) && c != n && (c.pauses == 0 || !c.reaches(n)) {
+			return true
+		}
+	}
+	return false
+}
+
+// reaches reports whether messages from n can arrive at target.
+func (n *instance) reaches(target *instance) bool {
+	if n.downstream == nil {
+		n.downstream = map[*instance]bool{}
+		for pending := []*instance{n}; len(pending) > 0; pending = pending[1:] {
+			for _, next := range slices.Concat(append(slices.Clip(pending[0].wires), pending[0].forwards)...) {
+				if !n.downstream[next] {
+					n.downstream[next] = true
+					pending = append(pending, next)
+				}
+			}
+		}
+	}
+	return n.downstream[target]
+}
+
+// learnRoute records that n passes messages to a node it has no wire to.
+func (n *instance) learnRoute(to *instance) {
+	if !slices.Contains(n.forwards, to) {
+		n.forwards = append(n.forwards, to)
+		for _, other := range n.engine.order {
+			other.downstream = nil
+		}
+	}
+}
+
+func (n *instance) WhenClear(f func()) {
+	n.pauses++
+	n.engine.pressure.paused = append(n.engine.pressure.paused, pausedSource{n, f})
+}
+
+func (e *Engine) canResume() bool {
+	return slices.ContainsFunc(e.pressure.paused, func(p pausedSource) bool { return !p.source.Congested() })
+}
+
+func (e *Engine) resumePaused() {
+	paused := e.pressure.paused
+	e.pressure.paused = nil
+	for _, p := range paused {
+		if p.source.Congested() {
+			e.pressure.paused = append(e.pressure.paused, p)
+			continue
+		}
+		p.source.pauses--
+		p.source.guard(p.resume)
+	}
+}
+
+func (n *instance) Admit(ctx context.Context, f func()) error {
+	done := make(chan struct{})
+	var refused error
+	run := func() {
+		defer close(done)
+		if refused = ctx.Err(); n.closed {
+			refused = node.ErrStopped
+		} else if refused == nil {
+			f()
+		}
+	}
+	n.Post(func() {
+		if n.Congested() {
+			n.WhenClear(run)
+		} else {
+			run()
+		}
+	})
+	if err := n.engine.await(ctx, done); err != nil {
+		return err
+	}
+	return refused
+}
+
+func (n *instance) Post(f func()) bool {
+	return n.engine.post(func() { n.guard(f) })
+}
+
+type work struct{ owner *instance }
+
+func (n *instance) Begin() node.Work {
+	n.work++
+	n.engine.work++
+	n.engine.load(n)
+	return work{n}
+}
+
+func (w work) End(then func()) {
+	n := w.owner
+	if then != nil {
+		n.guard(then)
+	}
+	n.work--
+	n.engine.work--
+	n.engine.unload(n)
+}

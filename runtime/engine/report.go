@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"duckflow/runtime/message"
+	"duckflow/runtime/node"
+)
+
+// maxErrorRounds stops a message that keeps failing at the same node from
+// circling through a catch node for ever.
+const maxErrorRounds = 10
+
+type watcher struct {
+	node.Watch
+	instance *instance
+}
+
+func (n *instance) Watch(w node.Watch) {
+	if w.Event != node.Completions {
+		flow := n.scope.flow()
+		flow.watchers = append(flow.watchers, watcher{w, n})
+		return
+	}
+	for _, id := range w.Nodes {
+		if watched := n.engine.nodes[id]; watched != nil && watched.scope.flow() == n.scope.flow() {
+			watched.completions = append(watched.completions, n)
+		}
+	}
+}
+
+// watchers returns those who take an event of n: the nearest group first, and
+// within it the most specific.
+func (n *instance) watchers(event node.Event) []watcher {
+	var found []watcher
+	for _, w := range n.scope.flow().watchers {
+		_, inGroup := n.scope.distanceTo(w.instance.scope)
+		if w.Event == event && (inGroup || !w.Group) && (w.Nodes == nil || slices.Contains(w.Nodes, n.info.ID)) {
+			found = append(found, w)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b watcher) int {
+		aDistance, _ := n.scope.distanceTo(a.instance.scope)
+		bDistance, _ := n.scope.distanceTo(b.instance.scope)
+		return cmp.Or(cmp.Compare(aDistance, bDistance), cmp.Compare(a.rank(), b.rank()))
+	})
+	return found
+}
+
+func (w watcher) rank() int {
+	switch {
+	case w.Event == node.Errors && (w.Nodes != nil || w.Group):
+		return 0
+	case w.Uncaught:
+		return 2
+	}
+	return 1
+}
+
+func (n *instance) notify(watcher *instance, msg *message.Object) {
+	n.learnRoute(watcher)
+	watcher.receive(identified(msg))
+}
+
+func (n *instance) source() *message.Object {
+	source := n.Realm().NewObject()
+	message.Set(source, "id", message.String(n.info.ID))
+	message.Set(source, "type", message.String(n.info.Type))
+	name := message.Undefined
+	if n.info.Name != "" {
+		name = message.String(n.info.Name)
+	}
+	message.Set(source, "name", name)
+	return source
+}
+
+func (n *instance) Done(msg *message.Object, err error) {
+	if err != nil {
+		n.Error(err, msg)
+		return
+	}
+	for _, watcher := range n.completions {
+		copied, complete := n.Realm().CloneMessage(msg), n.Realm().NewObject()
+		message.Set(complete, "source", n.source())
+		message.Set(copied, "complete", complete)
+		n.notify(watcher, copied)
+	}
+}
+
+func (n *instance) Error(err error, msg *message.Object) {
+	if msg == nil || !n.offerToCatchers(err, msg) {
+		n.engine.uncaught.Add(1)
+		n.Logger().Error(err.Error())
+	}
+}
+
+func (n *instance) offerToCatchers(err error, msg *message.Object) (caught bool) {
+	round := 1
+	earlier := message.Path{{Key: "error"}, {Key: "source"}}.Lookup(msg)
+	if source, ok := message.AsObject(earlier); ok && message.Get(source, "id").String() == n.info.ID {
+		round = int(message.Get(source, "count").ToInteger()) + 1
+	}
+	if round == maxErrorRounds {
+		n.Logger().Warn("a message keeps failing here, so it is not caught again")
+		return false
+	}
+	lastResort := false
+	for _, w := range n.watchers(node.Errors) {
+		if w.Uncaught && caught && !lastResort {
+			continue
+		}
+		copied := n.Realm().CloneMessage(msg)
+		if message.HasOwn(copied, "error") {
+			message.Set(copied, "_error", message.Get(copied, "error"))
+		}
+		message.Set(copied, "error", n.describe(err, round))
+		n.notify(w.instance, copied)
+		caught, lastResort = true, lastResort || w.Uncaught
+	}
+	return caught
+}
+
+// describe builds a catch node's msg.error.
+func (n *instance) describe(err error, round int) *message.Object {
+	described, source := n.Realm().NewObject(), n.source()
+	message.Set(source, "count", message.Int(round))
+	message.Set(described, "message", message.String(err.Error()))
+	message.Set(described, "source", source)
+	if coded, ok := errors.AsType[node.Coded](err); ok {
+		message.Set(described, "code", message.String(coded.Code()))
+	}
+	if thrown, ok := errors.AsType[*message.Thrown](err); ok {
+		if o, ok := thrown.Value.(*message.Object); ok {
+			for _, key := range [...]string{"code", "stack", "cause"} {
+				if message.HasOwn(o, key) {
+					message.Set(described, key, message.Get(o, key))
+				}
+			}
+		}
+	}
+	return described
+}
+
+func (n *instance) Status(status node.Status) {
+	n.engine.options.Observer.Status(n.info, status)
+	for _, w := range n.watchers(node.Statuses) {
+		msg, shown := n.Realm().NewObject(), n.statusObject(status)
+		message.Set(shown, "source", n.source())
+		message.Set(msg, "status", shown)
+		n.notify(w.instance, msg)
+	}
+}
+
+func (n *instance) statusObject(status node.Status) *message.Object {
+	if status.Object != nil {
+		return n.Realm().CloneMessage(status.Object)
+	}
+	shown := n.Realm().NewObject()
+	for _, field := range [...][2]string{{"fill", status.Fill}, {"shape", status.Shape}, {"text", status.Text}} {
+		if field[1] != "" {
+			message.Set(shown, field[0], message.String(field[1]))
+		}
+	}
+	return shown
+}
+
+func (n *instance) Progress(p node.Progress) { n.engine.options.Observer.Progress(n.info, p) }
+func (n *instance) Debug(d node.Debug)       { n.engine.options.Observer.Debug(n.info, d) }

@@ -1,0 +1,55 @@
+package engine
+
+import "duckflow/runtime/message"
+
+func (n *instance) Send(msg *message.Object) { n.SendTo(0, msg) }
+
+func (n *instance) SendTo(output int, msg *message.Object) {
+	if output >= len(n.wires) || len(n.wires[output]) == 0 {
+		return
+	}
+	targets := n.wires[output]
+	n.engine.enqueue(targets[0], identified(msg))
+	for _, to := range targets[1:] {
+		n.engine.enqueue(to, n.engine.realm.CloneMessage(msg))
+	}
+}
+
+func (n *instance) SendAll(outputs [][]*message.Object) {
+	var sharedID message.Value // messages with no id take the first one's
+	for output, msgs := range outputs[:min(len(outputs), len(n.wires))] {
+		for _, to := range n.wires[output] {
+			for _, msg := range msgs {
+				switch {
+				case msg == nil:
+					continue
+				case sharedID == nil:
+					sharedID = message.Get(identified(msg), "_msgid")
+				default:
+					if !message.Get(msg, "_msgid").ToBoolean() {
+						message.Set(msg, "_msgid", sharedID)
+					}
+					msg = n.engine.realm.CloneMessage(msg)
+				}
+				n.engine.enqueue(to, msg)
+			}
+		}
+	}
+}
+
+func (n *instance) Forward(id string, msg *message.Object) bool {
+	to := n.engine.nodes[id]
+	if to == nil {
+		return false
+	}
+	n.learnRoute(to)
+	n.engine.enqueue(to, identified(msg))
+	return true
+}
+
+func identified(msg *message.Object) *message.Object {
+	if !message.Get(msg, "_msgid").ToBoolean() {
+		message.Set(msg, "_msgid", message.String(message.NewID()))
+	}
+	return msg
+}

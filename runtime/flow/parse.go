@@ -1,0 +1,71 @@
+package flow
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// SyntaxError reports text that is not JSON.
+type SyntaxError struct {
+	Line, Column int
+	Cause        error
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Cause)
+}
+
+func (e *SyntaxError) Unwrap() error { return e.Cause }
+
+// Parse reads a flow file: an array of nodes, a single node, or {"flows": […]}.
+func Parse(file []byte) (*Graph, error) {
+	saved, err := savedNodes(file)
+	if err != nil {
+		return nil, err
+	}
+	return build(saved)
+}
+
+func savedNodes(file []byte) ([]map[string]any, error) {
+	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return nil, err
+	}
+	var document any
+	if err := json.Unmarshal(file, &document); err != nil {
+		return nil, locate(file, err)
+	}
+	if wrapper, ok := document.(map[string]any); ok {
+		if document, ok = wrapper["flows"]; !ok {
+			document = []any{wrapper}
+		}
+	}
+	entries, ok := document.([]any)
+	if !ok {
+		return nil, errors.New("a flow is a JSON array of nodes")
+	}
+	saved := make([]map[string]any, len(entries))
+	for i, entry := range entries {
+		saved[i], _ = entry.(map[string]any)
+		if text(saved[i]["id"]) == "" || text(saved[i]["type"]) == "" {
+			return nil, fmt.Errorf("entry %d is not a node: it needs an id and a type", i+1)
+		}
+	}
+	return saved, nil
+}
+
+func locate(file []byte, err error) error {
+	var syntax *json.SyntaxError
+	if !errors.As(err, &syntax) {
+		return err
+	}
+	before := file[:max(syntax.Offset-1, 0)]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return &SyntaxError{Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1, Cause: err}
+}

@@ -1,0 +1,156 @@
+package message
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/dop251/goja"
+)
+
+// MaxDepth is the deepest nesting that is cloned, parsed or printed.
+const MaxDepth = 10_000
+
+// ErrTooDeep reports a value nested past [MaxDepth]. Cloning panics with it,
+// and the engine turns that into the node's error.
+var ErrTooDeep = fmt.Errorf("the value is nested more than %d levels deep", MaxDepth)
+
+// Clone returns a deep copy of v that keeps prototypes, cycles and shared
+// references. Functions, Errors and Promises are shared, not copied.
+func (r *Realm) Clone(v Value) Value {
+	c := cloner{realm: r}
+	return c.value(v)
+}
+
+// CloneMessage is Clone, except that the copy shares msg.req and msg.res.
+func (r *Realm) CloneMessage(msg *Object) *Object {
+	c := cloner{realm: r}
+	for _, key := range [...]string{"req", "res"} {
+		if live, ok := msg.Get(key).(*Object); ok {
+			c.remember(live, live)
+		}
+	}
+	return c.object(msg)
+}
+
+type cloner struct {
+	realm *Realm
+	depth int
+	// Most messages hold a few objects; a map would cost more than the copy.
+	few   [8][2]*Object
+	count int
+	many  map[*Object]*Object
+}
+
+func (c *cloner) remember(original, copied *Object) *Object {
+	if c.count < len(c.few) {
+		c.few[c.count] = [2]*Object{original, copied}
+		c.count++
+		return copied
+	}
+	if c.many == nil {
+		c.many = map[*Object]*Object{}
+	}
+	c.many[original] = copied
+	return copied
+}
+
+func (c *cloner) value(v Value) Value {
+	if o, ok := v.(*Object); ok {
+		return c.object(o)
+	}
+	return v
+}
+
+func (c *cloner) object(o *Object) *Object {
+	for _, pair := range c.few[:c.count] {
+		if pair[0] == o {
+			return pair[1]
+		}
+	}
+	if copied, ok := c.many[o]; ok {
+		return copied
+	}
+	if c.depth++; c.depth > MaxDepth {
+		panic(ErrTooDeep)
+	}
+	copied := c.copy(o)
+	c.depth--
+	return copied
+}
+
+func (c *cloner) copy(o *Object) *Object {
+	r := c.realm
+	switch kind := objectKind(o); kind {
+	case KindObject:
+		return c.properties(o)
+	case KindArray:
+		return c.array(o)
+	case KindBuffer:
+		b, _ := AsBytes(o)
+		copied := r.NewBuffer(bytes.Clone(b))
+		_ = copied.SetPrototype(o.Prototype())
+		return c.remember(o, copied)
+	case KindDate:
+		if t, ok := AsTime(o); ok {
+			return c.remember(o, r.NewDate(t))
+		}
+		return c.remember(o, must(r.Construct("Date", o)))
+	case KindRegExp:
+		return c.remember(o, must(r.Construct("RegExp", o)))
+	case KindMap, KindSet:
+		return c.collection(o, kind)
+	case KindOther:
+		if Has(o, "byteLength") {
+			if copied, err := r.Invoke(o, "slice"); err == nil {
+				return c.remember(o, copied.ToObject(r.vm))
+			}
+		}
+	}
+	return o
+}
+
+func (c *cloner) properties(o *Object) *Object {
+	if row, ok := AsRow(o); ok {
+		row = row.shallowCopy()
+		copied := c.remember(o, c.realm.vm.NewDynamicObject(row))
+		for i, cell := range row.cells {
+			row.cells[i] = c.value(cell)
+		}
+		return copied
+	}
+	copied := c.remember(o, c.realm.NewObject())
+	for _, key := range o.Keys() {
+		Set(copied, key, c.value(Get(o, key)))
+	}
+	if proto := o.Prototype(); proto != nil && proto != c.realm.objectProto {
+		_ = copied.SetPrototype(proto)
+	}
+	return copied
+}
+
+func (c *cloner) array(o *Object) *Object {
+	items := Items(o)
+	// The copy must exist before its elements are cloned: they may refer to it.
+	copied := c.remember(o, c.realm.NewArray(items))
+	for i, item := range items {
+		if nested, ok := item.(*Object); ok {
+			SetAt(copied, i, c.object(nested))
+		}
+	}
+	return copied
+}
+
+func (c *cloner) collection(o *Object, kind Kind) *Object {
+	r := c.realm
+	copied := c.remember(o, must(r.Construct(kind.String())))
+	r.vm.ForOf(o, func(item goja.Value) bool {
+		if kind == KindSet {
+			_, _ = r.Invoke(copied, "add", c.value(item))
+		} else {
+			pair := item.ToObject(r.vm)
+			_, _ = r.Invoke(copied, "set", At(pair, 0), c.value(At(pair, 1)))
+		}
+		return true
+	})
+	return copied
+}

@@ -1,0 +1,53 @@
+package message
+
+import "bytes"
+
+// Equal reports whether a and b hold the same data, as RED.util.compareObjects
+// does: arrays and Buffers by element, other objects by their own keys in any
+// order.
+func Equal(a, b Value) bool { return equal(a, b, 0) }
+
+func equal(a, b Value, depth int) bool {
+	if a.StrictEquals(b) {
+		return true
+	}
+	x, xIsObject := a.(*Object)
+	y, yIsObject := b.(*Object)
+	if !xIsObject || !yIsObject {
+		return false
+	}
+	if depth > MaxDepth {
+		panic(ErrTooDeep)
+	}
+	kind := objectKind(x)
+	if kind != objectKind(y) || kind == KindFunction {
+		return false
+	}
+	switch kind {
+	case KindBuffer:
+		p, _ := AsBytes(x)
+		q, _ := AsBytes(y)
+		return bytes.Equal(p, q)
+	case KindArray:
+		n := Len(x)
+		if n != Len(y) {
+			return false
+		}
+		for i := range n {
+			if !equal(At(x, i), At(y, i), depth+1) {
+				return false
+			}
+		}
+		return true
+	}
+	keys := Keys(x)
+	if len(keys) != len(Keys(y)) {
+		return false
+	}
+	for _, key := range keys {
+		if !equal(Get(x, key), Get(y, key), depth+1) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,96 @@
+package message
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+
+	"github.com/dop251/goja"
+)
+
+// Get returns o[key], which may be inherited or undefined.
+func Get(o *Object, key string) Value { return orUndefined(o.Get(key)) }
+
+// Has is JavaScript's `key in o`.
+func Has(o *Object, key string) bool { return o.Get(key) != nil }
+
+// Set does o[key] = v. As in non-strict code, a frozen object ignores it.
+// "__proto__" is an ordinary key, so that data cannot swap a prototype.
+func Set(o *Object, key string, v Value) {
+	if key == "__proto__" {
+		_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
+		return
+	}
+	_ = o.Set(key, v)
+}
+
+// Delete removes o[key].
+func Delete(o *Object, key string) { _ = o.Delete(key) }
+
+// Keys returns o's own enumerable keys in order. The caller must not change
+// the slice.
+func Keys(o *Object) []string {
+	if row, ok := AsRow(o); ok {
+		return row.Keys()
+	}
+	return o.Keys()
+}
+
+// Entries iterates over o's own enumerable properties in order.
+func Entries(o *Object) iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for _, key := range Keys(o) {
+			if !yield(key, Get(o, key)) {
+				return
+			}
+		}
+	}
+}
+
+// Len returns an array's length.
+func Len(array *Object) int { return int(Get(array, "length").ToInteger()) }
+
+// At returns array[i].
+func At(array *Object, i int) Value { return orUndefined(array.GetIdx(int64(i))) }
+
+// SetAt does array[i] = v.
+func SetAt(array *Object, i int, v Value) { _ = array.Set(strconv.Itoa(i), v) }
+
+// Items copies an array's elements into a slice.
+func Items(array *Object) []Value {
+	items := make([]Value, Len(array))
+	for i := range items {
+		items[i] = At(array, i)
+	}
+	return items
+}
+
+// RemoveAt takes element i out of an array and closes the gap.
+func RemoveAt(array *Object, i int) {
+	n := Len(array)
+	if i < 0 || i >= n {
+		return
+	}
+	for ; i < n-1; i++ {
+		SetAt(array, i, At(array, i+1))
+	}
+	Set(array, "length", Int(n-1))
+}
+
+func orUndefined(v Value) Value {
+	if v == nil {
+		return Undefined
+	}
+	return v
+}
+
+// HasOwn is JavaScript's Object.hasOwn(o, key).
+func HasOwn(o *Object, key string) bool {
+	if o.Get(key) == nil {
+		return false
+	}
+	if proto := o.Prototype(); proto == nil || proto.Get(key) == nil {
+		return true
+	}
+	return slices.Contains(o.GetOwnPropertyNames(), key)
+}

@@ -1,0 +1,135 @@
+package message
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dop251/goja"
+)
+
+// Realm makes objects. An engine has one, used only on its loop.
+type Realm struct {
+	vm          *goja.Runtime
+	builtins    *Object
+	objectProto *Object
+	bufferProto *Object
+	newBytes    goja.Constructor
+	newDate     goja.Constructor
+}
+
+// NewRealm returns a realm with a JavaScript runtime of its own.
+func NewRealm() *Realm {
+	vm := goja.New()
+	r := &Realm{vm: vm, builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
+	bytes := vm.Get("Uint8Array").ToObject(vm)
+	r.bufferProto = vm.CreateObject(bytes.Get("prototype").ToObject(vm))
+	r.newBytes, _ = goja.AssertConstructor(bytes)
+	r.newDate, _ = goja.AssertConstructor(vm.Get("Date"))
+	return r
+}
+
+// VM is the runtime behind the realm, for package js.
+func (r *Realm) VM() *goja.Runtime { return r.vm }
+
+// BufferPrototype is the prototype of every Buffer; package js fills it.
+func (r *Realm) BufferPrototype() *Object { return r.bufferProto }
+
+// NewObject returns {}.
+func (r *Realm) NewObject() *Object { return r.vm.NewObject() }
+
+// NewMessage returns a message that has only an id.
+func (r *Realm) NewMessage() *Object {
+	msg := r.vm.NewObject()
+	Set(msg, "_msgid", String(NewID()))
+	return msg
+}
+
+// NewArray returns an array of items.
+func (r *Realm) NewArray(items []Value) *Object {
+	boxed := make([]any, len(items))
+	for i, item := range items {
+		boxed[i] = item
+	}
+	return r.vm.NewArray(boxed...)
+}
+
+// NewBuffer returns a Buffer that takes over b.
+func (r *Realm) NewBuffer(b []byte) *Object {
+	o := must(r.newBytes(nil, r.vm.ToValue(r.vm.NewArrayBuffer(b))))
+	_ = o.SetPrototype(r.bufferProto)
+	return o
+}
+
+// NewDate returns a Date. [AsTime] gives back t to the nanosecond.
+func (r *Realm) NewDate(t time.Time) *Object {
+	o := must(r.newDate(nil, Int(t.UnixMilli())))
+	if nanos := t.Nanosecond(); nanos%1e6 != 0 {
+		_ = o.DefineDataPropertySymbol(subMillisecond, Int(nanos), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	}
+	return o
+}
+
+// NewError returns an Error with the given message.
+func (r *Realm) NewError(text string) *Object {
+	return must(r.Construct("Error", String(text)))
+}
+
+// Construct does `new name(args…)` for a built-in class such as RegExp.
+func (r *Realm) Construct(name string, args ...Value) (*Object, error) {
+	return r.vm.New(r.builtins.Get(name), args...)
+}
+
+// Invoke does o[method](args…).
+func (r *Realm) Invoke(o *Object, method string, args ...Value) (Value, error) {
+	call, ok := goja.AssertFunction(o.Get(method))
+	if !ok {
+		return nil, &Thrown{Value: r.vm.NewTypeError("%s is not a function", method)}
+	}
+	return call(o, args...)
+}
+
+// From converts what encoding/json decodes, and values themselves. A Go map
+// has no order, so its keys are sorted.
+func (r *Realm) From(v any) Value {
+	switch v := v.(type) {
+	case map[string]any:
+		o := r.NewObject()
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			Set(o, key, r.From(v[key]))
+		}
+		return o
+	case []any:
+		items := make([]Value, len(v))
+		for i, item := range v {
+			items[i] = r.From(item)
+		}
+		return r.NewArray(items)
+	case []byte:
+		return r.NewBuffer(v)
+	}
+	return r.vm.ToValue(v)
+}
+
+// Thrown is an error that JavaScript threw or handed to node.error, kept as a
+// value so that a catch node sees its code, stack and cause.
+type Thrown struct {
+	Value Value
+	Text  string // replaces String(Value) when set
+}
+
+func (t *Thrown) Error() string {
+	if t.Text != "" {
+		return t.Text
+	}
+	return t.Value.String()
+}
+
+// must is for built-in constructors, which fail only when the script that
+// called into Go is being interrupted; the panic carries that on.
+func must(o *Object, err error) *Object {
+	if err != nil {
+		panic(err)
+	}
+	return o
+}

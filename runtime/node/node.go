@@ -1,0 +1,67 @@
+// Package node is the API that every node is written against. A node gets a
+// [Host] when it is made and does everything through it. Unless a method says
+// otherwise, nodes and hosts are used only on the engine's loop, which must
+// never wait for a disk, a socket or a database.
+package node
+
+import (
+	"errors"
+
+	"duckflow/runtime/message"
+)
+
+// Type declares a kind of node.
+type Type struct {
+	// Name is the type as flows save it.
+	Name string
+	// Config marks a node that lives off the canvas and serves others.
+	Config bool
+	// New makes one node. It reads its settings with [Host.Decode].
+	New func(Host) (Node, error)
+}
+
+// Node is a running node. It implements whichever of [Receiver], [Starter],
+// [Stopper], [Closer] and [Button] it needs.
+type Node any
+
+// Receiver is a node with an input.
+type Receiver interface {
+	// Receive handles msg. Returning nil completes the message, and an error
+	// fails it, which a catch node can see; [ErrLater] does neither.
+	Receive(msg *message.Object) error
+}
+
+// ErrLater is returned by a Receiver that will call [Host.Done] itself, or
+// that never completes its messages.
+var ErrLater = errors.New("the node completes the message later")
+
+// Starter is called once every node of the deploy exists. Sources start here.
+type Starter interface{ Start() }
+
+// Stopper is called before the flow drains: a source stops taking input.
+type Stopper interface{ Stop() }
+
+// Closer is called after the flow has drained or run out of time to. It
+// cancels what is still running; the engine cancels the node's timers and
+// waits for its [Work], including any begun here. Config nodes close last.
+type Closer interface {
+	Close(removed bool)
+}
+
+// Button is a node that can be fired by hand or by `run --once`.
+type Button interface {
+	// Press fires the node. body is what the editor posted, or nil.
+	Press(body *message.Object)
+}
+
+// ReceiverFunc makes a node of a function.
+type ReceiverFunc func(msg *message.Object) error
+
+// Receive calls f.
+func (f ReceiverFunc) Receive(msg *message.Object) error { return f(msg) }
+
+// Coded is an error with a code, which a catch node shows as msg.error.code.
+type Coded interface {
+	error
+	Code() string
+}
