@@ -1,0 +1,45 @@
+// Command duckflow runs Node-RED flows, with DuckDB inside.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the Makefile.
+var version = "devel"
+
+func main() {
+	root := &cobra.Command{
+		Use:           "duckflow",
+		Short:         "Run Node-RED flows, with DuckDB inside",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	for _, command := range commands() {
+		root.AddCommand(command)
+	}
+	if err := root.Execute(); err != nil {
+		code, silent := errors.AsType[exitCode](err)
+		if !silent {
+			fmt.Fprintln(os.Stderr, "duckflow:", err)
+			code = 1
+		}
+		os.Exit(int(code))
+	}
+}
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		runCommand(),
+	}
+}
+
+// exitCode ends a command that has already said what went wrong.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
