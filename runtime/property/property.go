@@ -3,9 +3,11 @@
 package property
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
@@ -46,8 +48,21 @@ func Compile(env node.Environment, kind, text string) (Getter, error) {
 			return nil, err
 		}
 		return key.Get, nil
-	case "bin", "date", "jsonata":
-		return nil, fmt.Errorf("properties of type %s are not supported", kind)
+	case "bin":
+		return buffer(env.Realm(), text)
+	case "date":
+		return date(env, text)
+	case "jsonata":
+		expression, err := CompileExpression(env, text)
+		if err != nil {
+			return nil, err
+		}
+		return func(msg *message.Object) (message.Value, error) {
+			if msg == nil {
+				return expression.Evaluate(message.Undefined)
+			}
+			return expression.Evaluate(msg)
+		}, nil
 	}
 	return constant(message.String(text)), nil
 }
@@ -62,6 +77,47 @@ func fresh(build func() (message.Value, error)) (Getter, error) {
 		return nil, err
 	}
 	return func(*message.Object) (message.Value, error) { return build() }, nil
+}
+
+// bufferError reports JSON that does not describe bytes.
+type bufferError struct{}
+
+func (bufferError) Error() string { return "a buffer must be given as a JSON array or string" }
+func (bufferError) Code() string  { return "INVALID_BUFFER_DATA" }
+
+func buffer(realm *message.Realm, text string) (Getter, error) {
+	parsed, err := realm.ParseJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	var data []byte
+	if s, ok := message.AsString(parsed); ok {
+		data = []byte(s)
+	} else if array, ok := message.AsArray(parsed); ok {
+		for _, item := range message.Items(array) {
+			data = append(data, byte(item.ToInteger()))
+		}
+	} else {
+		return nil, bufferError{}
+	}
+	return func(*message.Object) (message.Value, error) { return realm.NewBuffer(bytes.Clone(data)), nil }, nil
+}
+
+// date gives the time in milliseconds, as a Date, as ISO text or in a
+// Moment.js format.
+func date(env node.Environment, format string) (Getter, error) {
+	var show func(time.Time) message.Value
+	switch format {
+	case "":
+		show = func(t time.Time) message.Value { return message.Int(t.UnixMilli()) }
+	case "object":
+		show = func(t time.Time) message.Value { return env.Realm().NewDate(t.Truncate(time.Millisecond)) }
+	case "iso":
+		show = func(t time.Time) message.Value { return message.String(string(message.AppendISOTime(nil, t))) }
+	default:
+		return nil, fmt.Errorf("the date format %q is not supported", format)
+	}
+	return func(*message.Object) (message.Value, error) { return show(env.Now()), nil }, nil
 }
 
 var envReference = regexp.MustCompile(`\$\{[^}]+\}`)
