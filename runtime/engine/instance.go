@@ -24,6 +24,7 @@ type instance struct {
 	impl     node.Node
 	receiver node.Receiver
 	failure  error // why there is no impl
+	soon     []func()
 	building bool
 	closed   bool
 

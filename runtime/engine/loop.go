@@ -11,7 +11,7 @@ import (
 
 type delivery struct {
 	to  *instance
-	msg *message.Object
+	msg *message.Object // nil stands for the node's next Soon call
 }
 
 type waiter struct {
@@ -45,6 +45,10 @@ func (e *Engine) deliverGeneration() {
 	for i, d := range generation {
 		generation[i] = delivery{}
 		e.unload(d.to)
+		if d.msg == nil {
+			d.to.runSoon()
+			continue
+		}
 		d.to.receive(d.msg)
 	}
 	// One burst must not pin its memory for good.

@@ -79,6 +79,9 @@ type Wires interface {
 type Reports interface {
 	// Done completes a message, or fails it when err is not nil.
 	Done(msg *message.Object, err error)
+	// Watched reports whether a complete node sees what Done completes. If none
+	// does, a node need not keep a message only to complete it later.
+	Watched() bool
 	// Error offers err to the catch nodes, and logs it if none takes it or msg
 	// is nil.
 	Error(err error, msg *message.Object)
@@ -99,6 +102,8 @@ type Scheduler interface {
 	After(d time.Duration, f func()) Timer
 	// Every calls f repeatedly, and does not keep `run --once` alive.
 	Every(d time.Duration, f func()) Timer
+	// Soon calls f after the messages that are queued now, like setImmediate.
+	Soon(f func())
 	// Begin records work that continues on another goroutine. Until it ends,
 	// the flow is not idle and it counts towards the node's backlog.
 	Begin() Work
