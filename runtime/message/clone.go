@@ -17,6 +17,9 @@ var ErrTooDeep = fmt.Errorf("the value is nested more than %d levels deep", MaxD
 // Clone returns a deep copy of v that keeps prototypes, cycles and shared
 // references. Functions, Errors and Promises are shared, not copied.
 func (r *Realm) Clone(v Value) Value {
+	if _, isObject := v.(*Object); !isObject {
+		return v
+	}
 	c := cloner{realm: r}
 	return c.value(v)
 }
@@ -24,8 +27,15 @@ func (r *Realm) Clone(v Value) Value {
 // CloneMessage is Clone, except that the copy shares msg.req and msg.res.
 func (r *Realm) CloneMessage(msg *Object) *Object {
 	c := cloner{realm: r}
+	row, isRow := AsRow(msg)
 	for _, key := range [...]string{"req", "res"} {
-		if live, ok := msg.Get(key).(*Object); ok {
+		var v Value
+		if isRow {
+			v = row.Get(key)
+		} else {
+			v = msg.Get(key)
+		}
+		if live, ok := v.(*Object); ok {
 			c.remember(live, live)
 		}
 	}

@@ -4,7 +4,7 @@ import "bytes"
 
 // Equal reports whether a and b hold the same data, as RED.util.compareObjects
 // does: arrays and Buffers by element, other objects by their own keys in any
-// order.
+// order. Unlike there, Dates must also hold the same instant.
 func Equal(a, b Value) bool { return equal(a, b, 0) }
 
 func equal(a, b Value, depth int) bool {
@@ -28,6 +28,10 @@ func equal(a, b Value, depth int) bool {
 		p, _ := AsBytes(x)
 		q, _ := AsBytes(y)
 		return bytes.Equal(p, q)
+	case KindDate:
+		p, _ := AsTime(x)
+		q, _ := AsTime(y)
+		return p.Equal(q)
 	case KindArray:
 		n := Len(x)
 		if n != Len(y) {

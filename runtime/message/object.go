@@ -17,6 +17,10 @@ func Has(o *Object, key string) bool { return o.Get(key) != nil }
 // Set does o[key] = v. As in non-strict code, a frozen object ignores it.
 // "__proto__" is an ordinary key, so that data cannot swap a prototype.
 func Set(o *Object, key string, v Value) {
+	if row, ok := AsRow(o); ok {
+		row.Set(key, v)
+		return
+	}
 	if key == "__proto__" {
 		_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
 		return
@@ -44,6 +48,20 @@ func Entries(o *Object) iter.Seq2[string, Value] {
 				return
 			}
 		}
+	}
+}
+
+// Assign copies from's own properties to o, as Object.assign does.
+func Assign(o, from *Object) {
+	source, isRow := AsRow(from)
+	if target, ok := AsRow(o); ok && isRow && slices.Equal(target.Keys(), source.Keys()) {
+		for i := range source.Keys() {
+			target.store(i, source.Cell(i))
+		}
+		return
+	}
+	for _, key := range Keys(from) {
+		Set(o, key, Get(from, key))
 	}
 }
 
@@ -86,6 +104,9 @@ func orUndefined(v Value) Value {
 
 // HasOwn is JavaScript's Object.hasOwn(o, key).
 func HasOwn(o *Object, key string) bool {
+	if row, ok := AsRow(o); ok {
+		return row.Has(key)
+	}
 	if o.Get(key) == nil {
 		return false
 	}

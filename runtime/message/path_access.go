@@ -33,21 +33,26 @@ func (p Path) Lookup(root *Object) Value {
 }
 
 func (s Step) of(v Value) Value {
+	if o, ok := v.(*Object); ok && s.IsIndex {
+		return At(o, s.Index)
+	}
+	return orUndefined(Member(v, s.Key))
+}
+
+// Member returns v[key] for an object or a string, or nil if there is none.
+func Member(v Value, key string) Value {
 	switch v := v.(type) {
 	case *Object:
-		if s.IsIndex {
-			return At(v, s.Index)
-		}
-		return Get(v, s.Key)
+		return v.Get(key)
 	case goja.String:
-		if s.Key == "length" {
+		if key == "length" {
 			return Int(v.Length())
 		}
-		if at := numbered(s.Key); at.IsIndex && at.Index < v.Length() {
+		if at := numbered(key); at.IsIndex && at.Index < v.Length() {
 			return v.Substring(at.Index, at.Index+1)
 		}
 	}
-	return Undefined
+	return nil
 }
 
 // Set stores v at p within root, creating the objects and arrays on the way;

@@ -16,6 +16,7 @@ type Realm struct {
 	bufferProto *Object
 	newBytes    goja.Constructor
 	newDate     goja.Constructor
+	compare     goja.Callable // made on first use
 }
 
 // NewRealm returns a realm with a JavaScript runtime of its own.

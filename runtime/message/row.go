@@ -11,7 +11,8 @@ type Columns struct {
 	names    []string
 	index    map[string]int      // only for lists too long to scan
 	extended map[string]*Columns // this list with one more key
-	added    int                 // keys beyond the original list
+	reduced  map[string]*Columns // this list with one key fewer
+	added    int                 // changes since the original list
 	private  bool                // belongs to one row, which may change it in place
 }
 
@@ -58,14 +59,26 @@ func (c *Columns) with(key string) *Columns {
 	if next, ok := c.extended[key]; ok {
 		return next
 	}
-	next := NewColumns(append(c.names[:len(c.names):len(c.names)], key))
+	return c.derive(&c.extended, key, append(slices.Clip(c.names), key))
+}
+
+func (c *Columns) without(i int) *Columns {
+	if next, ok := c.reduced[c.names[i]]; ok {
+		return next
+	}
+	return c.derive(&c.reduced, c.names[i], slices.Concat(c.names[:i], c.names[i+1:]))
+}
+
+// derive returns a list of names, which other rows can find in known under key.
+func (c *Columns) derive(known *map[string]*Columns, key string, names []string) *Columns {
+	next := NewColumns(names)
 	next.added = c.added + 1
-	next.private = next.added > maxSharedKeys || len(c.extended) >= maxSharedKeys
+	next.private = c.private || next.added > maxSharedKeys || len(*known) >= maxSharedKeys
 	if !next.private {
-		if c.extended == nil {
-			c.extended = map[string]*Columns{}
+		if *known == nil {
+			*known = map[string]*Columns{}
 		}
-		c.extended[key] = next
+		(*known)[key] = next
 	}
 	return next
 }
@@ -93,6 +106,20 @@ func (r *Realm) NewRow(columns *Columns, cells []Value) *Object {
 // NewTableRow returns row number at of table as an object.
 func (r *Realm) NewTableRow(columns *Columns, table Table, at int) *Object {
 	return r.vm.NewDynamicObject(&Row{columns: columns, table: table, at: at})
+}
+
+// RowOf returns a row with o's own properties, whose values it shares. A row is
+// several times cheaper to clone and to keep than a plain object.
+func (r *Realm) RowOf(o *Object) *Object {
+	if row, ok := AsRow(o); ok {
+		return r.vm.NewDynamicObject(row.shallowCopy())
+	}
+	keys := o.Keys()
+	cells := make([]Value, len(keys))
+	for i, key := range keys {
+		cells[i] = Get(o, key)
+	}
+	return r.NewRow(NewColumns(keys), cells)
 }
 
 // AsRow returns the Row behind o, if there is one.
@@ -172,9 +199,7 @@ func (r *Row) Delete(key string) bool {
 			cells = append(cells, r.Cell(i))
 		}
 	}
-	columns := NewColumns(slices.Concat(names[:gone], names[gone+1:]))
-	columns.private = true
-	*r = Row{columns: columns, cells: cells}
+	*r = Row{columns: r.columns.without(gone), cells: cells}
 	return true
 }
 
