@@ -5,5 +5,8 @@ import "duckflow/runtime/node"
 
 // Types lists the package's nodes.
 func Types() []node.Type {
-	return []node.Type{}
+	return []node.Type{
+		{Name: "http in", New: newHTTPIn},
+		{Name: "http response", New: newHTTPResponse},
+	}
 }
