@@ -5,5 +5,7 @@ import "duckflow/runtime/node"
 
 // Types lists the package's nodes.
 func Types() []node.Type {
-	return []node.Type{}
+	return []node.Type{
+		{Name: "function", New: newFunction},
+	}
 }

@@ -1,0 +1,188 @@
+package js
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"duckflow/runtime/js/internal/native"
+	"duckflow/runtime/message"
+	"duckflow/runtime/node"
+	"duckflow/runtime/property"
+)
+
+var errContextKey = errors.New("Invalid context key")
+
+// contextObject is `context`, `flow` or `global`.
+type contextObject struct {
+	kit    *native.Kit
+	object *goja.Object
+	values node.Context
+}
+
+func (s *Script) newContext(scope node.ContextScope) *contextObject {
+	o := &contextObject{kit: s.kit, object: s.kit.NewObject(), values: s.host.Context(scope)}
+	s.kit.Member(o.object, "set", o.set)
+	s.kit.Member(o.object, "get", o.get)
+	s.kit.Member(o.object, "keys", o.keys)
+	return o
+}
+
+func (s *Script) newNodeContext() *goja.Object {
+	o := s.newContext(node.NodeScope).object
+	s.kit.Getter(o, "global", s.sharedContext(node.GlobalScope, ""))
+	s.kit.Getter(o, "flow", s.sharedContext(node.FlowScope, s.host.Info().Flow))
+	return o
+}
+
+// sharedContext gives every node the same object for a scope, because old flows
+// keep state in its plain properties, as in context.global.count.
+func (s *Script) sharedContext(scope node.ContextScope, name string) native.Func {
+	var shared *contextObject
+	return func(native.Call) goja.Value {
+		if shared == nil {
+			if shared = s.runtime.contexts[name]; shared == nil {
+				shared = s.newContext(scope)
+				for _, method := range shared.object.Keys() {
+					native.Hide(shared.object, method, shared.object.Get(method))
+				}
+				s.runtime.contexts[name] = shared
+			}
+			shared.values = s.host.Context(scope)
+		}
+		return shared.object
+	}
+}
+
+// storeAndCallback reads the optional arguments that start at number i.
+func (o *contextObject) storeAndCallback(c native.Call, i int) (store string, callback goja.Value) {
+	first, second := c.Argument(i), c.Argument(i+1)
+	if !second.ToBoolean() && message.KindOf(first) == message.KindFunction {
+		return "", first
+	}
+	if first.ToBoolean() {
+		store = first.String()
+	}
+	if !second.ToBoolean() {
+		return store, nil
+	}
+	if message.KindOf(second) != message.KindFunction {
+		panic(o.kit.NewError("Callback must be a function"))
+	}
+	return store, second
+}
+
+// locate separates a key from the store that it may name.
+func locate(key goja.Value, store string) (string, string, error) {
+	text, _ := message.AsString(key)
+	if text == "" {
+		return "", "", errContextKey
+	}
+	if strings.HasPrefix(text, "#:") {
+		var named string
+		if named, text = property.SplitStore(text); store == "" {
+			store = named
+		}
+	}
+	return store, text, nil
+}
+
+// keyList returns the keys of a call that names several, all of them valid.
+func keyList(array *goja.Object) ([]goja.Value, error) {
+	keys := message.Items(array)
+	for _, key := range keys {
+		if _, _, err := locate(key, ""); err != nil {
+			return nil, err
+		}
+	}
+	if len(keys) == 0 {
+		return nil, errContextKey
+	}
+	return keys, nil
+}
+
+func (o *contextObject) read(key goja.Value, store string) (goja.Value, error) {
+	store, text, err := locate(key, store)
+	if err != nil {
+		return nil, err
+	}
+	return o.values.Get(store, text)
+}
+
+func (o *contextObject) write(key goja.Value, store string, v goja.Value) error {
+	store, text, err := locate(key, store)
+	if err != nil {
+		return err
+	}
+	return o.values.Set(store, text, v)
+}
+
+func (o *contextObject) get(c native.Call) goja.Value {
+	store, callback := o.storeAndCallback(c, 1)
+	array, several := message.AsArray(c.Argument(0))
+	if !several {
+		v, err := o.read(c.Argument(0), store)
+		if callback == nil {
+			return o.kit.Must(v, err)
+		}
+		return o.answer(callback, err, message.Undefined, v)
+	}
+	values, err := keyList(array)
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = o.read(values[i], store)
+	}
+	if callback == nil {
+		o.kit.Check(err)
+		return o.kit.NewArray(values)
+	}
+	return o.answer(callback, err, append([]goja.Value{message.Undefined}, values...)...)
+}
+
+func (o *contextObject) set(c native.Call) goja.Value {
+	store, callback := o.storeAndCallback(c, 2)
+	var err error
+	if array, several := message.AsArray(c.Argument(0)); several {
+		err = o.writeSeveral(array, store, c.Argument(1))
+	} else {
+		err = o.write(c.Argument(0), store, c.Argument(1))
+	}
+	if callback == nil {
+		return o.kit.Must(nil, err)
+	}
+	return o.answer(callback, err, message.Null)
+}
+
+// writeSeveral stores null under the keys that have no value.
+func (o *contextObject) writeSeveral(array *goja.Object, store string, value goja.Value) error {
+	values := []goja.Value{value}
+	if list, ok := message.AsArray(value); ok {
+		values = message.Items(list)
+	}
+	keys, err := keyList(array)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if i == len(values) {
+			values = append(values, message.Null)
+		}
+		err = o.write(keys[i], store, values[i])
+	}
+	return err
+}
+
+func (o *contextObject) keys(c native.Call) goja.Value {
+	store, callback := o.storeAndCallback(c, 0)
+	keys := o.kit.Strings(o.values.Keys(store))
+	if callback == nil {
+		return keys
+	}
+	return o.answer(callback, nil, message.Null, keys)
+}
+
+// answer calls back with err or, if there is none, with args.
+func (o *contextObject) answer(callback goja.Value, err error, args ...goja.Value) goja.Value {
+	if err != nil {
+		args = []goja.Value{o.kit.ErrorValue(err)}
+	}
+	o.kit.Apply(callback, message.Undefined, args...)
+	return nil
+}
