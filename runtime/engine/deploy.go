@@ -3,22 +3,34 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"duckflow/runtime/flow"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
+// Mode says which nodes a deploy restarts.
+type Mode uint8
+
+// The modes. A node has changed if its settings, its credentials, the variables
+// around it or a config node that it uses have.
 const (
-	// timerGrace is how long a drain waits for timers; a flow that always has
-	// one pending would otherwise never stop early.
-	timerGrace = 2 * time.Second
-	// closeTimeout is how long closing nodes get to cancel and roll back.
-	closeTimeout = 15 * time.Second
+	// Full restarts every node.
+	Full Mode = iota
+	// ModifiedFlows restarts what is changed or rewired, and all that is wired to it.
+	ModifiedFlows
+	// ModifiedNodes restarts only what has changed.
+	ModifiedNodes
 )
+
+// Deployment is a flow to run.
+type Deployment struct {
+	Graph *flow.Graph
+	Mode  Mode
+	// Credentials are laid, field by field, over those that Graph has inline.
+	Credentials flow.Credentials
+}
 
 // Missing returns the nodes of graph that the engine cannot run.
 func (e *Engine) Missing(graph *flow.Graph) []*flow.Node {
@@ -30,38 +42,97 @@ func (e *Engine) Missing(graph *flow.Graph) []*flow.Node {
 
 // typeOf does not mistake a canvas node for the config node of the same name.
 func (e *Engine) typeOf(saved *flow.Node) (node.Type, bool) {
+	switch saved.Role {
+	case flow.SubflowInput:
+		return node.Type{New: newSubflowInput}, true
+	case flow.SubflowStatus:
+		return node.Type{New: e.newSubflowStatus}, true
+	}
 	t, known := e.types[saved.Type]
 	return t, known && (!t.Config || !saved.OnCanvas)
 }
 
-// Deploy stops the running flow, as [Engine.Stop] does, and starts graph. A
-// node that cannot start is logged, and fails the messages that reach it.
+// Deploy is a full [Engine.DeployWith] with no stored credentials.
 func (e *Engine) Deploy(ctx context.Context, graph *flow.Graph) error {
-	return errors.Join(e.Stop(ctx), e.Do(context.WithoutCancel(ctx), func(*message.Realm) { e.start(graph) }))
+	return e.DeployWith(ctx, Deployment{Graph: graph})
 }
 
-func (e *Engine) start(graph *flow.Graph) {
-	e.scopes = map[*flow.Scope]*scope{}
-	for _, saved := range graph.Nodes {
-		n := e.newInstance(saved)
-		e.nodes[saved.ID] = n
-		e.order = append(e.order, n)
+// DeployWith replaces the running flow. The nodes that go get a few seconds, or
+// until ctx ends, to finish what they have; after that their work is cancelled,
+// which is logged. JavaScript that keeps the loop from answering is interrupted.
+// A node that cannot start is logged, and fails the messages that reach it.
+func (e *Engine) DeployWith(ctx context.Context, d Deployment) error {
+	if e.unreadable != nil {
+		return e.unreadable
 	}
-	for _, n := range e.order {
-		n.connect()
+	e.deploying.Lock()
+	defer e.deploying.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, deployDrain)
+	defer cancel()
+	var p *plan
+	err := e.retire(ctx, deployPatience, func() []*instance {
+		p = e.plan(d)
+		return slices.DeleteFunc(slices.Clone(e.order), func(n *instance) bool { return !p.stale[n.info.ID] })
+	}, func(n *instance) bool { return p.next[n.info.ID] == nil })
+	if errors.Is(err, node.ErrStopped) {
+		return err
+	} else if err != nil {
+		e.options.Logger.Warn("the old flow did not finish in time, so its work was cancelled", "cause", err)
 	}
-	for _, n := range e.order {
+	return e.Do(context.WithoutCancel(ctx), func(*message.Realm) { e.start(p) })
+}
+
+func (e *Engine) start(p *plan) {
+	if e.graph != nil {
+		e.forgetContext(e.graph, p.Graph)
+	}
+	for _, warning := range p.Graph.Warnings {
+		e.options.Logger.Warn(warning)
+	}
+	e.graph, e.credentials, e.scopes = p.Graph, p.Credentials, p.scopes
+	added := e.replaceNodes(p.Graph.Nodes)
+	e.starting = true
+	e.indexWatchers(nil) // as in Node-RED, no node sees what another reports while it is being made
+	for _, n := range added {
+		n.noteConfigs()
 		n.build()
 	}
-	for _, n := range e.order {
+	e.starting = false
+	e.indexWatchers(e.order)
+	for _, n := range added {
 		if starter, ok := n.impl.(node.Starter); ok {
 			n.guard(starter.Start)
 		}
 	}
 }
 
+// replaceNodes makes the given nodes the running ones, in place of those that
+// have closed, and returns those that are new.
+func (e *Engine) replaceNodes(saved []*flow.Node) (added []*instance) {
+	old, oldOrder := e.nodes, e.order
+	e.nodes, e.order = make(map[string]*instance, len(saved)), make([]*instance, len(saved))
+	for i, s := range saved {
+		n := old[s.ID]
+		if n == nil || n.closed {
+			n = e.newInstance(s)
+			added = append(added, n)
+		}
+		n.saved, e.nodes[s.ID], e.order[i] = s, n, n
+	}
+	for _, n := range e.order {
+		n.connect()
+	}
+	e.pressure.routes++
+	for _, n := range oldOrder {
+		n.handOver(e.nodes[n.info.ID])
+	}
+	order := e.order
+	e.published.Store(&order)
+	return added
+}
+
 func (n *instance) connect() {
-	n.wires = make([][]*instance, len(n.saved.Wires))
+	n.wires, n.forwards = make([][]*instance, len(n.saved.Wires)), nil
 	for output, ids := range n.saved.Wires {
 		for _, id := range ids {
 			if to := n.engine.nodes[id]; to != nil {
@@ -71,79 +142,26 @@ func (n *instance) connect() {
 	}
 }
 
-// build makes the node, unless another already needed it as its config.
-func (n *instance) build() {
-	if n.impl != nil || n.failure != nil {
-		return
-	}
-	t, known := n.engine.typeOf(n.saved)
-	if !known {
-		n.failure = fmt.Errorf("the node type %q is unknown", n.info.Type)
-		n.Logger().Warn(n.failure.Error())
-		return
-	}
-	n.building = true
-	defer func() {
-		if cause := recover(); cause != nil {
-			n.failure = n.panicError(cause)
+// noteConfigs records the config nodes that n names, whether or not it asks for them.
+func (n *instance) noteConfigs() {
+	for _, field := range n.saved.Fields {
+		id, _ := field.(string)
+		if config := n.engine.nodes[id]; config != nil && config != n && !config.saved.OnCanvas && !slices.Contains(n.uses, id) {
+			n.uses = append(n.uses, id)
 		}
-		if n.building = false; n.failure != nil {
-			n.impl = nil
-			n.Error(n.failure, nil)
-			n.Status(node.Status{Fill: "red", Shape: "ring", Text: "not started"})
-		}
-		n.receiver, _ = n.impl.(node.Receiver)
-	}()
-	n.impl, n.failure = t.New(n)
+	}
 }
 
-// Stop stops the sources, lets what is in flight finish until ctx ends, and
-// closes every node. It returns ctx's error if the flow did not drain.
-func (e *Engine) Stop(ctx context.Context) error {
-	var timerLimit time.Time
-	_ = e.Do(context.WithoutCancel(ctx), func(*message.Realm) {
-		timerLimit = e.timers.now().Add(timerGrace)
-		for _, n := range e.order {
-			if stopper, ok := n.impl.(node.Stopper); ok {
-				n.guard(stopper.Stop)
-			}
+// handOver passes the messages that came while n was leaving to its successor, if any.
+func (n *instance) handOver(successor *instance) {
+	for _, d := range n.parked {
+		n.engine.unload(n)
+		if successor != nil {
+			n.engine.receipt = d.receipt
+			n.engine.enqueue(successor, d.msg)
+			n.engine.receipt = nil
 		}
-	})
-	undrained := e.waitUntil(ctx, func() bool { return e.drained() && !e.timers.awaitedBefore(timerLimit) })
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
-	defer cancel()
-	return errors.Join(undrained, e.closeNodes(closing, false), e.closeNodes(closing, true),
-		e.Do(closing, func(*message.Realm) { e.nodes, e.order = map[string]*instance{}, nil }))
-}
-
-// closeNodes closes the config nodes or the others, and waits for their work.
-func (e *Engine) closeNodes(ctx context.Context, configs bool) error {
-	var closed []*instance
-	e.post(func() {
-		for _, n := range e.order {
-			if t, _ := e.typeOf(n.saved); t.Config == configs {
-				closed = append(closed, n)
-				if closer, ok := n.impl.(node.Closer); ok {
-					n.guard(func() { closer.Close(false) })
-				}
-				n.closed = true
-			}
-		}
-		e.timers.stopThoseOfClosedNodes()
-	})
-	return e.waitUntil(ctx, func() bool {
-		return !slices.ContainsFunc(closed, func(n *instance) bool { return n.work > 0 })
-	})
-}
-
-// Close stops the flow and ends the loop.
-func (e *Engine) Close(ctx context.Context) error {
-	err := e.Stop(ctx)
-	e.post(func() { e.quit = true })
-	select {
-	case <-e.stopped:
-	case <-time.After(closeTimeout):
-		err = errors.Join(err, errors.New("the loop is stuck"))
+		d.receipt.release()
 	}
-	return err
+	n.parked = nil
 }

@@ -5,13 +5,18 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"reflect"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"duckflow/runtime/contextstore"
 	"duckflow/runtime/flow"
 	"duckflow/runtime/js"
 	"duckflow/runtime/message"
@@ -28,10 +33,15 @@ type Options struct {
 	// VirtualTime makes the clock jump to the next timer whenever nothing else
 	// is in flight, while a caller waits for the engine.
 	VirtualTime bool
+	// Epoch is when virtual time starts; zero means now.
+	Epoch time.Time
 	// LookupEnv reads the process's environment; nil means os.LookupEnv.
 	LookupEnv func(name string) (string, bool)
 	// Services are what node.Shared returns for their types.
 	Services []any
+	// Context configures the context stores. If one cannot be read, every
+	// deploy fails with the reason.
+	Context contextstore.Settings
 }
 
 // Observer is told, on the loop, what nodes show. It must not keep the values.
@@ -44,26 +54,36 @@ type Observer interface {
 // Engine runs one deployed graph at a time. Its methods are for any goroutine
 // but the loop.
 type Engine struct {
-	options  Options
-	types    map[string]node.Type
-	inbox    chan func()
-	stopped  chan struct{}
-	uncaught atomic.Int64
+	options    Options
+	types      map[string]node.Type
+	scripts    *js.Runtime
+	unreadable error // why the context stores could not be opened
+	inbox      chan func()
+	stopped    chan struct{}
+	deploying  sync.Mutex
+	uncaught   atomic.Int64
+	published  atomic.Pointer[[]*instance] // order, for other goroutines
 
 	// The rest belongs to the loop.
-	realm    *message.Realm
-	nodes    map[string]*instance
-	order    []*instance
-	scopes   map[*flow.Scope]*scope
-	contexts map[string]*memoryContext
-	shared   map[any]any
-	queue    []delivery
-	spare    []delivery
-	timers   timers
-	pressure pressure
-	work     int
-	waiters  []waiter
-	quit     bool
+	realm       *message.Realm
+	graph       *flow.Graph // the last to be deployed, even if it has been stopped
+	credentials flow.Credentials
+	nodes       map[string]*instance
+	order       []*instance
+	scopes      map[scopeKey]*scope
+	contexts    *contextstore.Stores
+	shared      map[any]any
+	closers     []io.Closer
+	queue       []delivery
+	spare       []delivery
+	receipt     *receipt // of the message being handled
+	timers      timers
+	pressure    pressure
+	work        int
+	waiters     []waiter
+	starting    bool // nodes are being made
+	quit        bool
+	closeErr    error
 }
 
 const inboxSize = 1024
@@ -74,51 +94,84 @@ func New(options Options) *Engine {
 		options.LookupEnv = os.LookupEnv
 	}
 	e := &Engine{
-		options:  options,
-		types:    map[string]node.Type{},
-		inbox:    make(chan func(), inboxSize),
-		stopped:  make(chan struct{}),
-		realm:    message.NewRealm(),
-		nodes:    map[string]*instance{},
-		contexts: map[string]*memoryContext{},
-		shared:   map[any]any{},
-		timers:   newTimers(options.VirtualTime),
+		options: options,
+		types:   map[string]node.Type{},
+		inbox:   make(chan func(), inboxSize),
+		stopped: make(chan struct{}),
+		realm:   message.NewRealm(),
+		nodes:   map[string]*instance{},
+		shared:  map[any]any{},
+		timers:  newTimers(options.VirtualTime, options.Epoch),
 	}
+	e.published.Store(new([]*instance))
 	for _, t := range options.Types {
 		e.types[t.Name] = t
 	}
 	for _, service := range options.Services {
 		e.shared[reflect.TypeOf(service)] = service
 	}
-	scripts := js.New(e.realm, e.timers.now)
-	e.shared[reflect.TypeOf(scripts)] = scripts
+	e.scripts = js.New(e.realm, e.timers.now)
+	e.shared[reflect.TypeOf(e.scripts)] = e.scripts
+	e.contexts, e.unreadable = contextstore.Open(options.Context, e.realm, options.Logger, e.post)
 	go func() {
 		defer close(e.stopped)
-		defer scripts.Close()
+		defer e.scripts.Close()
 		e.loop()
+		e.closeErr = e.contexts.Close()
 	}()
 	return e
 }
 
-// Uncaught counts the errors that no catch node took.
-func (e *Engine) Uncaught() int64 { return e.uncaught.Load() }
+// Close stops the flow, as [Engine.Stop] does, saves the context and ends the loop.
+func (e *Engine) Close(ctx context.Context) error {
+	select {
+	case <-e.stopped:
+		return nil
+	default:
+	}
+	err := e.Stop(ctx)
+	go e.post(func() { e.quit = true })
+	select {
+	case <-e.stopped:
+	case <-time.After(closeTimeout):
+		return errors.Join(err, errors.New("the loop is stuck"))
+	}
+	e.deploying.Lock()
+	defer e.deploying.Unlock()
+	for _, closer := range slices.Backward(e.closers) {
+		err = errors.Join(err, closer.Close())
+	}
+	e.closers = nil
+	return errors.Join(err, e.closeErr)
+}
 
-// Do runs f on the loop and waits for it.
+// Do runs f on the loop and waits for it. If ctx ends first, f may still run.
 func (e *Engine) Do(ctx context.Context, f func(*message.Realm)) error {
 	done := make(chan struct{})
-	if !e.post(func() { defer close(done); f(e.realm) }) {
-		return node.ErrStopped
+	var failure error
+	if err := e.postUnless(ctx, func() {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				failure = panicError(e.options.Logger, cause)
+			}
+		}()
+		f(e.realm)
+	}); err != nil {
+		return err
 	}
-	return e.await(ctx, done)
+	if err := e.await(ctx, done); err != nil {
+		return err
+	}
+	return failure
 }
 
 // Deliver queues the messages that build makes for the node with the given id.
 func (e *Engine) Deliver(ctx context.Context, id string, build func(*message.Realm) []*message.Object) error {
-	return e.withNode(ctx, id, func(n *instance) error {
+	return withNode(ctx, e, id, func(n *instance, _ node.Node) {
 		for _, msg := range build(e.realm) {
-			e.enqueue(n, identified(msg))
+			e.route(nil, n, identified(msg))
 		}
-		return nil
 	})
 }
 
@@ -151,6 +204,40 @@ func (e *Engine) Press(ctx context.Context, ids ...string) error {
 	})
 }
 
+// PressWith fires one button with the body that the editor posted. A body that
+// is not a JSON object counts as none. It may return [ErrNoNode].
+func (e *Engine) PressWith(ctx context.Context, id string, body []byte) error {
+	return withNode(ctx, e, id, func(n *instance, button node.Button) {
+		parsed, _ := e.realm.ParseJSON(string(body))
+		object, _ := message.AsObject(parsed)
+		n.guard(func() { button.Press(object) })
+	})
+}
+
+// SetActive turns a debug node on or off until it restarts. It may return [ErrNoNode].
+func (e *Engine) SetActive(ctx context.Context, id string, active bool) error {
+	return withNode(ctx, e, id, func(_ *instance, toggle node.Toggle) { toggle.SetActive(active) })
+}
+
+// ErrNoNode reports an id that no running node of the right kind has.
+var ErrNoNode = errors.New("no such node is running")
+
+// withNode runs f on the loop if the node is a T.
+func withNode[T any](ctx context.Context, e *Engine, id string, f func(*instance, T)) error {
+	found := false
+	if err := e.Do(ctx, func(*message.Realm) {
+		if n := e.nodes[id]; n != nil {
+			var impl T
+			if impl, found = n.impl.(T); found {
+				f(n, impl)
+			}
+		}
+	}); err != nil || found {
+		return err
+	}
+	return fmt.Errorf("%w: %q", ErrNoNode, id)
+}
+
 // WaitIdle returns once no message, work or one-shot timer is in flight.
 func (e *Engine) WaitIdle(ctx context.Context) error {
 	return e.waitUntil(ctx, func() bool { return e.drained() && e.timers.awaited == 0 })
@@ -165,16 +252,4 @@ func (e *Engine) Sleep(ctx context.Context, d time.Duration) error {
 
 func (e *Engine) drained() bool {
 	return len(e.queue) == 0 && e.work == 0 && len(e.pressure.paused) == 0
-}
-
-func (e *Engine) withNode(ctx context.Context, id string, f func(*instance) error) error {
-	result := fmt.Errorf("no running node has the id %q", id)
-	if err := e.Do(ctx, func(*message.Realm) {
-		if n := e.nodes[id]; n != nil {
-			result = f(n)
-		}
-	}); err != nil {
-		return err
-	}
-	return result
 }

@@ -3,9 +3,11 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"duckflow/runtime/flow"
@@ -15,38 +17,78 @@ import (
 
 // instance is a running node; it is the node's Host.
 type instance struct {
-	engine *Engine
-	saved  *flow.Node
-	info   node.Info
-	scope  *scope
-	logger func() *slog.Logger
-
-	impl     node.Node
+	engine   *Engine
 	receiver node.Receiver
-	failure  error // why there is no impl
-	soon     []func()
-	building bool
+	wires    [][]*instance
 	closed   bool
+	load
+	counters
 
-	wires       [][]*instance
-	forwards    []*instance
-	downstream  map[*instance]bool
+	saved       *flow.Node
+	credentials map[string]any
+	info        node.Info
+	scope       *scope
+	logger      func() *slog.Logger
+
+	impl      node.Node
+	failure   error // why the node did not start
+	building  bool
+	hasStatus bool
+	leaving   bool // a deploy or a stop is about to close the node
+	soon      []func()
+	holds     map[*hold]bool
+
+	uses        []string    // the ids that the node depends on
+	users       []*instance // of a config node that is on no tab
+	watches     []node.Watch
 	completions []*instance // the nodes that watch this one complete
-
-	backlog   int
-	work      int
-	pauses    int
-	congested bool
 }
 
 func (e *Engine) newInstance(saved *flow.Node) *instance {
-	flowID := saved.Scope.Flow().ID
-	n := &instance{engine: e, saved: saved, scope: e.scopeOf(saved.Scope)}
-	n.info = node.Info{ID: saved.ID, Type: saved.Type, Name: saved.Name, Flow: flowID, Path: flowID + "/" + saved.ID}
+	in := saved.Scope.Flow()
+	n := &instance{engine: e, saved: saved, credentials: e.credentials[saved.SavedID()], scope: e.scopeOf(saved.Scope)}
+	n.guarded = cycleLimit
+	n.info = node.Info{ID: saved.ID, Type: saved.Type, Name: saved.Name, Flow: in.ID, Path: in.Path + "/" + saved.SavedID(), Alias: saved.Alias}
+	if name, ok := n.substitute(saved.Name).(string); ok {
+		n.info.Name = name
+	}
 	n.logger = sync.OnceValue(func() *slog.Logger {
 		return e.options.Logger.With("type", n.info.Type, "node", n.info.Label())
 	})
 	return n
+}
+
+// build makes the node, unless another already needed it as its config.
+func (n *instance) build() {
+	if n.impl != nil {
+		return
+	}
+	n.building = true
+	t, known := n.engine.typeOf(n.saved)
+	defer func() {
+		if cause := recover(); cause != nil {
+			n.failure = panicError(n.Logger(), cause)
+		}
+		switch n.building = false; {
+		case !known:
+			n.Logger().Warn(n.failure.Error())
+			n.Status(node.Status{Fill: "red", Shape: "ring", Text: "unknown type"})
+		case n.failure != nil:
+			n.Error(n.failure, nil)
+			n.Status(node.Status{Fill: "red", Shape: "ring", Text: "not started"})
+		}
+		if n.failure != nil {
+			n.impl = node.ReceiverFunc(func(*message.Object) error { return n.failure })
+		} else if n.impl == nil {
+			n.impl = struct{}{}
+		}
+		n.receiver, _ = n.impl.(node.Receiver)
+	}()
+	if known {
+		n.impl, n.failure = t.New(n)
+	} else {
+		n.failure = fmt.Errorf("the node type %q is unknown", n.info.Type)
+	}
 }
 
 func (n *instance) Info() node.Info       { return n.info }
@@ -55,17 +97,30 @@ func (n *instance) Logger() *slog.Logger  { return n.logger() }
 func (n *instance) Manual() bool          { return n.engine.options.Manual }
 
 func (n *instance) Decode(into any) error {
-	fields := flow.Substitute(n.saved.Fields, func(name string) (any, bool) {
-		v := n.Env(name)
-		return v.Export(), !message.IsUndefined(v)
-	})
-	if err := flow.Decode(fields, into); err != nil {
+	if err := flow.Decode(n.substitute(n.saved.Fields), into); err != nil {
 		return fmt.Errorf("invalid settings: %w", err)
 	}
 	return nil
 }
 
+func (n *instance) Credentials(into any) error {
+	if flow.Decode(n.substitute(n.credentials), into) != nil {
+		return errors.New("invalid credentials") // the decoder's error would quote them
+	}
+	return nil
+}
+
+func (n *instance) substitute(saved any) any {
+	return flow.Substitute(saved, func(name string) (any, bool) {
+		v := n.Env(name)
+		return v.Export(), !message.IsUndefined(v)
+	})
+}
+
 func (n *instance) Peer(id string) (node.Node, error) {
+	if !slices.Contains(n.uses, id) {
+		n.uses = append(n.uses, id)
+	}
 	peer := n.engine.nodes[id]
 	switch {
 	case peer == nil:
@@ -73,8 +128,10 @@ func (n *instance) Peer(id string) (node.Node, error) {
 	case peer.building:
 		return nil, fmt.Errorf("config node %s depends on itself", peer.info.Label())
 	}
-	peer.build()
-	return peer.impl, peer.failure
+	if peer.build(); peer.failure != nil {
+		return nil, peer.failure
+	}
+	return peer.impl, nil
 }
 
 func (n *instance) Shared(key any, create func() any) any {
@@ -82,21 +139,24 @@ func (n *instance) Shared(key any, create func() any) any {
 	if !exists && create != nil {
 		value = create()
 		n.engine.shared[key] = value
+		if closer, ok := value.(io.Closer); ok {
+			n.engine.closers = append(n.engine.closers, closer)
+		}
 	}
 	return value
 }
 
-// receive hands msg to the node. A node that could not start fails each message.
+// receive hands msg to the node.
 func (n *instance) receive(msg *message.Object) {
+	if n.receiver == nil {
+		return
+	}
 	defer n.recoverFrom(msg)
-	switch {
-	case n.closed:
-	case n.failure != nil:
-		n.Error(n.failure, msg)
-	case n.receiver != nil:
-		if err := n.receiver.Receive(msg); !errors.Is(err, node.ErrLater) {
-			n.Done(msg, err)
-		}
+	switch err := n.receiver.Receive(msg); {
+	case err == nil:
+		n.complete(msg)
+	case !errors.Is(err, node.ErrLater):
+		n.Error(err, msg)
 	}
 }
 
@@ -111,17 +171,18 @@ func (n *instance) recoverFrom(msg *message.Object) {
 	if cause == nil {
 		return
 	}
-	err := n.panicError(cause)
-	// The message itself may be what cannot be handled, or cloned for a catch node.
+	err := panicError(n.Logger(), cause)
+	// The message may be what cannot be cloned for a catch node, and a thrown
+	// value what cannot be printed.
 	defer func() {
-		if recover() != nil {
-			n.Error(err, nil)
+		if again := recover(); again != nil {
+			n.Error(fmt.Errorf("the error could not be reported: %v", panicError(n.Logger(), again)), nil) //nolint:errorlint // %v survives a panic in Error
 		}
 	}()
 	n.Error(err, msg)
 }
 
-func (n *instance) panicError(cause any) error {
+func panicError(logger *slog.Logger, cause any) error {
 	switch cause := cause.(type) {
 	case runtime.Error:
 	case error:
@@ -129,6 +190,6 @@ func (n *instance) panicError(cause any) error {
 	case message.Value:
 		return &message.Thrown{Value: cause}
 	}
-	n.Logger().Error("internal error; please report it", "panic", cause, "stack", string(debug.Stack()))
+	logger.Error("internal error; please report it", "panic", cause, "stack", string(debug.Stack()))
 	return fmt.Errorf("internal error: %v", cause)
 }

@@ -10,8 +10,9 @@ import (
 )
 
 type delivery struct {
-	to  *instance
-	msg *message.Object // nil stands for the node's next Soon call
+	to      *instance
+	msg     *message.Object // nil stands for the node's next Soon call
+	receipt *receipt
 }
 
 type waiter struct {
@@ -27,6 +28,7 @@ func (e *Engine) loop() {
 	defer alarm.Stop()
 	for !e.quit {
 		e.deliverGeneration()
+		e.noteGrowth()
 		for range len(e.inbox) {
 			(<-e.inbox)()
 		}
@@ -45,21 +47,63 @@ func (e *Engine) deliverGeneration() {
 	for i, d := range generation {
 		generation[i] = delivery{}
 		e.unload(d.to)
-		if d.msg == nil {
-			d.to.runSoon()
-			continue
-		}
-		d.to.receive(d.msg)
+		e.receipt = d.receipt
+		d.to.deliver(d.msg)
+		d.receipt.release()
 	}
+	e.receipt = nil
 	// One burst must not pin its memory for good.
 	if e.spare = generation; cap(generation) > 16*highWater {
 		e.spare = nil
 	}
 }
 
+func (n *instance) deliver(msg *message.Object) {
+	if msg == nil {
+		n.runSoon()
+		return
+	}
+	n.dequeued.Add(1)
+	if n.closed {
+		n.Refuse("a message was still queued when its node stopped")
+		n.engine.receipt.fail(node.ErrStopped)
+		return
+	}
+	n.receiveTimed(msg)
+}
+
+// route queues msg unless its way is guarded.
+func (e *Engine) route(from, to *instance, msg *message.Object) {
+	if to.backlog < to.guarded || !e.divert(from, to, msg) {
+		e.enqueue(to, msg)
+	}
+}
+
 func (e *Engine) enqueue(to *instance, msg *message.Object) {
-	e.queue = append(e.queue, delivery{to, msg})
+	if msg != nil {
+		to.queued.Add(1)
+	}
+	e.queue = append(e.queue, delivery{to, msg, e.receipt.retain()})
 	e.load(to)
+}
+
+func (n *instance) Soon(f func()) {
+	n.soon = append(n.soon, f)
+	n.engine.enqueue(n, nil)
+}
+
+func (n *instance) runSoon() {
+	f := n.soon[0]
+	if n.soon[0] = nil; len(n.soon) == 1 {
+		n.soon = n.soon[:0]
+	} else {
+		n.soon = n.soon[1:]
+	}
+	if n.closed {
+		n.engine.receipt.fail(node.ErrStopped)
+	} else {
+		n.guard(f)
+	}
 }
 
 func (e *Engine) sleep(alarm *time.Timer) {
@@ -80,34 +124,49 @@ func (e *Engine) sleep(alarm *time.Timer) {
 	}
 }
 
-func (e *Engine) post(f func()) bool {
+func (e *Engine) post(f func()) bool { return e.postUnless(context.Background(), f) == nil }
+
+// postUnless gives f to the loop, unless ctx ends while the inbox is full.
+func (e *Engine) postUnless(ctx context.Context, f func()) error {
 	select {
 	case <-e.stopped:
-		return false
+		return node.ErrStopped
 	default:
 	}
 	select {
 	case e.inbox <- f:
-		return true
+		return nil
+	default:
+	}
+	select {
+	case e.inbox <- f:
+		return nil
 	case <-e.stopped:
-		return false
+		return node.ErrStopped
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
 // waitUntil returns once ready, which runs on the loop after each turn, holds.
 func (e *Engine) waitUntil(ctx context.Context, ready func() bool) error {
 	w := waiter{ctx, ready, make(chan struct{})}
-	e.post(func() { e.waiters = append(e.waiters, w) })
+	if err := e.postUnless(ctx, func() { e.waiters = append(e.waiters, w) }); err != nil {
+		return err
+	}
 	return e.await(ctx, w.done)
 }
 
 func (e *Engine) wakeWaiters() {
 	e.waiters = slices.DeleteFunc(e.waiters, func(w waiter) bool {
-		if w.ready() {
-			close(w.done)
+		if w.ctx.Err() != nil {
 			return true
 		}
-		return w.ctx.Err() != nil
+		ready := w.ready()
+		if ready {
+			close(w.done)
+		}
+		return ready
 	})
 }
 

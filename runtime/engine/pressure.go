@@ -18,11 +18,31 @@ const (
 type pressure struct {
 	congested []*instance
 	paused    []pausedSource
+	grown     []*instance // those whose peak is set
+	routes    int         // changes whenever the ways between nodes do
+
+	cuttingCycles bool // among the nodes that are leaving
+}
+
+// load is one node's part of the pressure.
+type load struct {
+	backlog   int
+	guarded   int // the backlog from which a message may be diverted
+	congested bool
+	pauses    int
+
+	peak, growths int // of the backlog, since the engine was last clear
+	parked        []delivery
+
+	forwards   []*instance
+	downstream map[*instance]bool
+	routesSeen int
 }
 
 type pausedSource struct {
-	source *instance
-	resume func()
+	source  *instance
+	resume  func()
+	receipt *receipt
 }
 
 func (e *Engine) load(n *instance) {
@@ -44,6 +64,10 @@ func (n *instance) Congested() bool {
 		return false
 	}
 	for _, c := range n.engine.pressure.congested {
+		// Parked messages go only once the leaving nodes have finished.
+		if n.leaving && c.backlog-len(c.parked) <= lowWater {
+			continue
+		}
 		// A paused source in a cycle with n clears its backlog only by
 		// sending, so the two would wait for each other.
 		if n.reaches(c) && c != n && (c.pauses == 0 || !c.reaches(n)) {
@@ -55,8 +79,8 @@ func (n *instance) Congested() bool {
 
 // reaches reports whether messages from n can arrive at target.
 func (n *instance) reaches(target *instance) bool {
-	if n.downstream == nil {
-		n.downstream = map[*instance]bool{}
+	if routes := n.engine.pressure.routes; n.routesSeen != routes {
+		n.downstream, n.routesSeen = map[*instance]bool{}, routes
 		for pending := []*instance{n}; len(pending) > 0; pending = pending[1:] {
 			for _, next := range slices.Concat(append(slices.Clip(pending[0].wires), pending[0].forwards)...) {
 				if !n.downstream[next] {
@@ -71,17 +95,15 @@ func (n *instance) reaches(target *instance) bool {
 
 // learnRoute records that n passes messages to a node it has no wire to.
 func (n *instance) learnRoute(to *instance) {
-	if !slices.Contains(n.forwards, to) {
+	if to != n && !slices.Contains(n.forwards, to) {
 		n.forwards = append(n.forwards, to)
-		for _, other := range n.engine.order {
-			other.downstream = nil
-		}
+		n.engine.pressure.routes++
 	}
 }
 
 func (n *instance) WhenClear(f func()) {
 	n.pauses++
-	n.engine.pressure.paused = append(n.engine.pressure.paused, pausedSource{n, f})
+	n.engine.pressure.paused = append(n.engine.pressure.paused, pausedSource{n, f, n.engine.receipt.retain()})
 }
 
 func (e *Engine) canResume() bool {
@@ -97,7 +119,8 @@ func (e *Engine) resumePaused() {
 			continue
 		}
 		p.source.pauses--
-		p.source.guard(p.resume)
+		p.source.under(p.receipt, p.resume)
+		p.receipt.release()
 	}
 }
 
@@ -127,23 +150,4 @@ func (n *instance) Admit(ctx context.Context, f func()) error {
 
 func (n *instance) Post(f func()) bool {
 	return n.engine.post(func() { n.guard(f) })
-}
-
-type work struct{ owner *instance }
-
-func (n *instance) Begin() node.Work {
-	n.work++
-	n.engine.work++
-	n.engine.load(n)
-	return work{n}
-}
-
-func (w work) End(then func()) {
-	n := w.owner
-	if then != nil {
-		n.guard(then)
-	}
-	n.work--
-	n.engine.work--
-	n.engine.unload(n)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"duckflow/runtime/flow"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -19,16 +20,58 @@ type watcher struct {
 }
 
 func (n *instance) Watch(w node.Watch) {
-	if w.Event != node.Completions {
-		flow := n.scope.flow()
-		flow.watchers = append(flow.watchers, watcher{w, n})
-		return
+	if n.watches = append(n.watches, w); !n.engine.starting {
+		n.engine.indexWatchers(n.engine.order)
 	}
-	for _, id := range w.Nodes {
-		if watched := n.engine.nodes[id]; watched != nil && watched.scope.flow() == n.scope.flow() {
-			watched.completions = append(watched.completions, n)
+}
+
+func (n *instance) Watched() bool { return len(n.completions) > 0 }
+
+// indexWatchers files each watch of the given nodes with what it watches.
+func (e *Engine) indexWatchers(nodes []*instance) {
+	for _, n := range e.order {
+		n.completions, n.users, n.scope.flow().watchers = nil, nil, nil
+	}
+	for _, n := range nodes {
+		in := n.scope.flow()
+		for _, id := range n.uses {
+			if config := e.nodes[id]; config != nil && config.scope.parent == nil && in.parent != nil {
+				config.users = append(config.users, n)
+			}
+		}
+		for _, w := range n.watches {
+			if w.Event != node.Errors {
+				// Watching the very node that it feeds would loop for ever.
+				fed := slices.Concat(n.saved.Wires...)
+				w.Nodes = slices.DeleteFunc(slices.Clone(w.Nodes), func(id string) bool { return slices.Contains(fed, id) })
+			}
+			if w.Event != node.Completions {
+				in.watchers = append(in.watchers, watcher{w, n})
+				continue
+			}
+			for _, id := range w.Nodes {
+				if watched := e.nodes[id]; watched != nil && watched.scope.flow() == in {
+					watched.completions = append(watched.completions, n)
+				}
+			}
 		}
 	}
+}
+
+// offer gives an event of n to take, once for each flow whose watchers may see
+// it, and reports whether any took it. What no watcher in a subflow takes is
+// the instance's event in the flow around it, and that of a global config node
+// is its users'.
+func (n *instance) offer(event node.Event, take func([]watcher) bool) (taken bool) {
+	for _, user := range n.users {
+		taken = user.offer(event, take) || taken
+	}
+	if taken || take(n.watchers(event)) {
+		return true
+	}
+	in := n.scope.flow().saved
+	return in.Kind == flow.Subflow && (event == node.Errors || !in.OwnStatus) &&
+		n.engine.nodes[in.ID] != nil && n.engine.nodes[in.ID].offer(event, take)
 }
 
 // watchers returns those who take an event of n: the nearest group first, and
@@ -59,44 +102,41 @@ func (w watcher) rank() int {
 	return 1
 }
 
-func (n *instance) notify(watcher *instance, msg *message.Object) {
-	n.learnRoute(watcher)
-	watcher.receive(identified(msg))
-}
-
 func (n *instance) source() *message.Object {
 	source := n.Realm().NewObject()
 	message.Set(source, "id", message.String(n.info.ID))
 	message.Set(source, "type", message.String(n.info.Type))
-	name := message.Undefined
-	if n.info.Name != "" {
-		name = message.String(n.info.Name)
-	}
-	message.Set(source, "name", name)
+	message.Set(source, "name", n.name())
 	return source
 }
 
 func (n *instance) Done(msg *message.Object, err error) {
 	if err != nil {
 		n.Error(err, msg)
-		return
+	} else if msg != nil {
+		n.complete(msg)
 	}
+}
+
+func (n *instance) complete(msg *message.Object) {
 	for _, watcher := range n.completions {
 		copied, complete := n.Realm().CloneMessage(msg), n.Realm().NewObject()
 		message.Set(complete, "source", n.source())
 		message.Set(copied, "complete", complete)
-		n.notify(watcher, copied)
+		n.hand(watcher, copied)
 	}
 }
 
 func (n *instance) Error(err error, msg *message.Object) {
+	n.errors.Add(1)
+	n.engine.receipt.noteError(err)
 	if msg == nil || !n.offerToCatchers(err, msg) {
 		n.engine.uncaught.Add(1)
 		n.Logger().Error(err.Error())
 	}
 }
 
-func (n *instance) offerToCatchers(err error, msg *message.Object) (caught bool) {
+func (n *instance) offerToCatchers(err error, msg *message.Object) bool {
 	round := 1
 	earlier := message.Path{{Key: "error"}, {Key: "source"}}.Lookup(msg)
 	if source, ok := message.AsObject(earlier); ok && message.Get(source, "id").String() == n.info.ID {
@@ -106,20 +146,22 @@ func (n *instance) offerToCatchers(err error, msg *message.Object) (caught bool)
 		n.Logger().Warn("a message keeps failing here, so it is not caught again")
 		return false
 	}
-	lastResort := false
-	for _, w := range n.watchers(node.Errors) {
-		if w.Uncaught && caught && !lastResort {
-			continue
+	return n.offer(node.Errors, func(catchers []watcher) (caught bool) {
+		lastResort := false
+		for _, w := range catchers {
+			if w.Uncaught && caught && !lastResort {
+				continue
+			}
+			copied := n.Realm().CloneMessage(msg)
+			if message.HasOwn(copied, "error") {
+				message.Set(copied, "_error", message.Get(copied, "error"))
+			}
+			message.Set(copied, "error", n.describe(err, round))
+			n.hand(w.instance, copied)
+			caught, lastResort = true, lastResort || w.Uncaught
 		}
-		copied := n.Realm().CloneMessage(msg)
-		if message.HasOwn(copied, "error") {
-			message.Set(copied, "_error", message.Get(copied, "error"))
-		}
-		message.Set(copied, "error", n.describe(err, round))
-		n.notify(w.instance, copied)
-		caught, lastResort = true, lastResort || w.Uncaught
-	}
-	return caught
+		return caught
+	})
 }
 
 // describe builds a catch node's msg.error.
@@ -144,18 +186,26 @@ func (n *instance) describe(err error, round int) *message.Object {
 }
 
 func (n *instance) Status(status node.Status) {
+	n.hasStatus = status.Fill != "" || status.Shape != "" || status.Text != ""
 	n.engine.options.Observer.Status(n.info, status)
-	for _, w := range n.watchers(node.Statuses) {
-		msg, shown := n.Realm().NewObject(), n.statusObject(status)
-		message.Set(shown, "source", n.source())
-		message.Set(msg, "status", shown)
-		n.notify(w.instance, msg)
-	}
+	n.offer(node.Statuses, func(watchers []watcher) bool {
+		for _, w := range watchers {
+			msg, shown := n.Realm().NewObject(), n.statusObject(status)
+			message.Set(shown, "source", n.source())
+			message.Set(msg, "status", shown)
+			n.hand(w.instance, msg)
+		}
+		return len(watchers) > 0
+	})
 }
 
 func (n *instance) statusObject(status node.Status) *message.Object {
 	if status.Object != nil {
-		return n.Realm().CloneMessage(status.Object)
+		shown := n.Realm().CloneMessage(status.Object)
+		if text := message.Get(shown, "text"); !message.IsNullish(text) {
+			message.Set(shown, "text", message.String(text.String()))
+		}
+		return shown
 	}
 	shown := n.Realm().NewObject()
 	for _, field := range [...][2]string{{"fill", status.Fill}, {"shape", status.Shape}, {"text", status.Text}} {

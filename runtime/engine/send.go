@@ -5,13 +5,13 @@ import "duckflow/runtime/message"
 func (n *instance) Send(msg *message.Object) { n.SendTo(0, msg) }
 
 func (n *instance) SendTo(output int, msg *message.Object) {
-	if output >= len(n.wires) || len(n.wires[output]) == 0 {
+	if output < 0 || output >= len(n.wires) || len(n.wires[output]) == 0 {
 		return
 	}
 	targets := n.wires[output]
-	n.engine.enqueue(targets[0], identified(msg))
+	n.engine.route(n, targets[0], identified(msg))
 	for _, to := range targets[1:] {
-		n.engine.enqueue(to, n.engine.realm.CloneMessage(msg))
+		n.engine.route(n, to, n.engine.realm.CloneMessage(msg))
 	}
 }
 
@@ -31,7 +31,7 @@ func (n *instance) SendAll(outputs [][]*message.Object) {
 					}
 					msg = n.engine.realm.CloneMessage(msg)
 				}
-				n.engine.enqueue(to, msg)
+				n.engine.route(n, to, msg)
 			}
 		}
 	}
@@ -43,8 +43,25 @@ func (n *instance) Forward(id string, msg *message.Object) bool {
 		return false
 	}
 	n.learnRoute(to)
-	n.engine.enqueue(to, identified(msg))
+	n.engine.route(n, to, identified(msg))
 	return true
+}
+
+func (n *instance) Hand(id string, msg *message.Object) bool {
+	to := n.engine.nodes[id]
+	if to == nil || to.leaving && !n.leaving {
+		return n.Forward(id, msg)
+	}
+	n.hand(to, msg)
+	return true
+}
+
+func (n *instance) hand(to *instance, msg *message.Object) {
+	if !to.closed {
+		n.learnRoute(to)
+		to.handed.Add(1)
+		to.receive(identified(msg))
+	}
 }
 
 func identified(msg *message.Object) *message.Object {

@@ -25,8 +25,11 @@ type timer struct {
 	index  int
 }
 
-func newTimers(virtual bool) timers {
-	return timers{virtual: virtual, virtualNow: time.Now().Truncate(time.Millisecond)}
+func newTimers(virtual bool, epoch time.Time) timers {
+	if epoch.IsZero() {
+		epoch = time.Now().Truncate(time.Millisecond)
+	}
+	return timers{virtual: virtual, virtualNow: epoch}
 }
 
 func (t *timers) now() time.Time {
@@ -62,10 +65,11 @@ func (t *timers) fireDue() {
 	}
 }
 
-// awaitedBefore reports whether a one-shot timer falls due before limit.
-func (t *timers) awaitedBefore(limit time.Time) bool {
+// awaitedByLeavers reports whether a leaving node has a one-shot timer that
+// falls due before limit.
+func (t *timers) awaitedByLeavers(limit time.Time) bool {
 	for _, pending := range t.heap {
-		if pending.period == 0 && pending.due.Before(limit) {
+		if pending.period == 0 && pending.owner.leaving && pending.due.Before(limit) {
 			return true
 		}
 	}

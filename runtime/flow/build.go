@@ -2,87 +2,181 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 )
 
+// The limits on a graph, once its subflows are expanded.
+const (
+	maxNesting = 100
+	maxNodes   = 100_000
+	maxWires   = 1_000_000
+)
+
+// entry is a node, tab, group or subflow as saved.
+type entry = map[string]any
+
 type builder struct {
-	saved  map[string]map[string]any
-	scopes map[string]*Scope
-	global *Scope
+	graph   *Graph
+	saved   map[string]entry
+	members map[string][]entry  // the nodes of each subflow
+	links   map[string][]string // where each link out node leads
+	scopes  map[string]*Scope
+	wires   int
+	err     error
 }
 
-func build(saved []map[string]any) (*Graph, error) {
-	b := builder{saved: map[string]map[string]any{}, scopes: map[string]*Scope{}, global: &Scope{ID: "global"}}
-	for _, fields := range saved {
+func build(file []entry) (*Graph, error) {
+	global := &Scope{ID: "global", Path: "global"}
+	b := builder{
+		graph:   &Graph{Global: global, Credentials: Credentials{}, ids: map[string]bool{global.ID: true}},
+		saved:   map[string]entry{},
+		members: map[string][]entry{},
+		links:   map[string][]string{},
+		scopes:  map[string]*Scope{},
+	}
+	var outermost []entry
+	for _, fields := range b.index(file) {
+		b.noteLinks(fields)
+		z := text(fields["z"])
+		switch container := b.saved[z]; {
+		case fields["type"] == "tab", fields["type"] == "group", fields["type"] == "subflow":
+		case fields["d"] == true, container["disabled"] == true:
+		case container["type"] == "subflow":
+			b.members[z] = append(b.members[z], fields)
+		default:
+			outermost = append(outermost, fields)
+			if fields["type"] == "global-config" {
+				global.Env = append(global.Env, envOf(fields)...)
+			}
+		}
+	}
+	for _, fields := range outermost {
+		n := b.node(fields)
+		if n.Scope = global; n.OnCanvas || text(fields["z"]) != "" {
+			n.Scope = b.group(fields, b.tab(text(fields["z"])), 0)
+		}
+		b.add(n, nil)
+	}
+	if b.err != nil {
+		return nil, b.err
+	}
+	return b.graph, nil
+}
+
+// index files the entries by id and returns those that count: as in Node-RED,
+// of two with one id the later takes the place of the earlier.
+func (b *builder) index(file []entry) []entry {
+	var ids []string
+	for _, fields := range file {
 		id := text(fields["id"])
-		if _, taken := b.saved[id]; taken {
-			return nil, fmt.Errorf("two nodes have the id %q", id)
+		if b.saved[id] == nil {
+			ids = append(ids, id)
+		} else {
+			b.graph.Warnings = append(b.graph.Warnings, fmt.Sprintf("two nodes have the id %q; only the later one is used", id))
 		}
 		b.saved[id] = fields
-	}
-	graph := &Graph{Global: b.global}
-	for _, fields := range saved {
-		switch fields["type"] {
-		case "tab", "group", "subflow":
-			continue
-		case "global-config":
-			b.global.Env = append(b.global.Env, envOf(fields)...)
+		b.graph.ids[id], b.graph.ids[text(fields["z"])] = true, true
+		if secrets, ok := fields["credentials"].(map[string]any); ok {
+			b.graph.Credentials[id] = secrets
 		}
-		if container := b.saved[text(fields["z"])]; fields["d"] != true && container["disabled"] != true && container["type"] != "subflow" {
-			graph.Nodes = append(graph.Nodes, b.node(fields))
-		}
+		delete(fields, "credentials")
 	}
-	return graph, nil
+	distinct := make([]entry, len(ids))
+	for i, id := range ids {
+		distinct[i] = b.saved[id]
+	}
+	return distinct
 }
 
-func (b *builder) node(fields map[string]any) *Node {
+// noteLinks records a link whichever of its two ends names the other.
+func (b *builder) noteLinks(fields entry) {
+	id := text(fields["id"])
+	for _, other := range texts(fields["links"]) {
+		switch fields["type"] {
+		case "link in":
+			b.links[other] = append(b.links[other], id)
+		case "link out":
+			b.links[id] = append(b.links[id], other)
+		}
+	}
+}
+
+func (b *builder) node(fields entry) *Node {
 	n := &Node{ID: text(fields["id"]), Type: text(fields["type"]), Name: text(fields["name"]), Fields: fields}
 	outputs, wired := fields["wires"].([]any)
 	for _, output := range outputs {
-		targets, _ := output.([]any)
-		ids := make([]string, len(targets))
-		for i, target := range targets {
-			ids[i] = text(target)
-		}
-		n.Wires = append(n.Wires, ids)
+		n.Wires = append(n.Wires, texts(output))
+	}
+	if n.Type == "link out" && fields["links"] != nil {
+		seen := map[string]bool{}
+		n.Wires = [][]string{slices.DeleteFunc(slices.Clone(b.links[n.ID]), func(id string) bool {
+			repeated := seen[id]
+			seen[id] = true
+			return repeated
+		})}
 	}
 	n.OnCanvas = wired || fields["x"] != nil
-	if n.Scope = b.global; n.OnCanvas || text(fields["z"]) != "" {
-		n.Scope = b.around(fields)
-	}
 	return n
 }
 
-// around returns the group or tab that directly holds a node or group. A tab
-// that the file lacks is implied.
-func (b *builder) around(fields map[string]any) *Scope {
-	tabID := text(fields["z"])
-	tab := b.scopes[tabID]
-	if tab == nil {
-		saved := b.saved[tabID]
-		tab = &Scope{Kind: Tab, ID: tabID, Name: text(saved["label"]), Parent: b.global, Env: envOf(saved)}
-		b.scopes[tabID] = tab
+// add puts a node in the graph. within lists the subflows around it, outermost first.
+func (b *builder) add(n *Node, within []entry) {
+	b.graph.Nodes = append(b.graph.Nodes, n)
+	if id, ok := strings.CutPrefix(n.Type, "subflow:"); ok && b.saved[id]["type"] == "subflow" && b.err == nil {
+		b.expand(n, b.saved[id], within)
 	}
-	groupID := text(fields["g"])
-	saved := b.saved[groupID]
-	if saved["type"] != "group" {
-		return tab
+}
+
+// tab returns a tab's scope. One that the file lacks is implied.
+func (b *builder) tab(id string) *Scope {
+	key := "tab " + id
+	if b.scopes[key] == nil {
+		saved := b.saved[id]
+		b.scopes[key] = &Scope{Kind: Tab, ID: id, Name: text(saved["label"]), Path: id, Parent: b.graph.Global, Env: envOf(saved)}
 	}
-	if group, known := b.scopes[groupID]; known {
+	return b.scopes[key]
+}
+
+// group returns the group that directly holds a node or group, or else its flow.
+func (b *builder) group(fields entry, flow *Scope, depth int) *Scope {
+	id := text(fields["g"])
+	saved := b.saved[id]
+	if saved["type"] != "group" || text(saved["z"]) != text(fields["z"]) || depth > maxNesting {
+		return flow
+	}
+	if flow.Kind == Subflow {
+		id = flow.ID + "-" + id
+	}
+	key := "group " + id
+	if group, known := b.scopes[key]; known {
 		if group.Parent == nil { // the group is inside itself
-			return tab
+			return flow
 		}
 		return group
 	}
-	group := &Scope{Kind: Group, ID: groupID, Name: text(saved["name"]), Env: envOf(saved)}
-	b.scopes[groupID] = group
-	group.Parent = b.around(saved)
+	group := &Scope{Kind: Group, ID: id, Name: text(saved["name"]), Env: envOf(saved)}
+	b.scopes[key] = group
+	b.nest(group, b.group(saved, flow, depth+1))
 	return group
 }
 
-func envOf(fields map[string]any) []EnvVar {
+func (b *builder) nest(s, parent *Scope) {
+	s.Parent, s.depth = parent, parent.depth+1
+	if s.depth > maxNesting && b.err == nil {
+		b.err = fmt.Errorf("groups and subflows are nested more than %d levels deep at %s", maxNesting, s.ID)
+	}
+}
+
+func envOf(fields entry) []EnvVar {
 	var env []EnvVar
-	_ = Decode(fields["env"], &env) // a malformed list defines nothing
+	if Decode(fields["env"], &env) != nil {
+		return nil // a malformed list defines nothing
+	}
+	for i := range env {
+		env[i].Owners = []string{text(fields["id"])}
+	}
 	return env
 }
 
@@ -93,4 +187,13 @@ func text(v any) string {
 	}
 	s, _ := v.(string)
 	return s
+}
+
+func texts(v any) []string {
+	items, _ := v.([]any)
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = text(item)
+	}
+	return all
 }

@@ -18,6 +18,8 @@ type Info struct {
 	Flow string
 	// Path is the ids from the tab down to the node, joined by slashes.
 	Path string
+	// Alias is the id that a node in a subflow has in the subflow's definition.
+	Alias string
 }
 
 // Label is the node's name or, if it has none, its id.
@@ -34,6 +36,7 @@ type Host interface {
 	Wires
 	Reports
 	Scheduler
+	Receipts
 
 	Info() Info
 	// Decode fills a struct from the node's saved fields, by json tag, after
@@ -41,6 +44,8 @@ type Host interface {
 	// first. Numbers and booleans saved as strings are converted, and an empty
 	// string leaves a number or boolean as it was.
 	Decode(into any) error
+	// Credentials is Decode for the node's credentials.
+	Credentials(into any) error
 	// Manual reports that the flow is run by `run --once` or a test, so a
 	// [Button] must fire only when pressed.
 	Manual() bool
@@ -72,6 +77,8 @@ type Wires interface {
 	// Forward queues msg for the node with the given id, as if wired to it,
 	// and reports whether that node is running.
 	Forward(id string, msg *message.Object) bool
+	// Hand is Forward without the queue: the node has msg before Hand returns.
+	Hand(id string, msg *message.Object) bool
 }
 
 // Reports tells catch, complete and status nodes, the log and the editor what
@@ -85,6 +92,9 @@ type Reports interface {
 	// Error offers err to the catch nodes, and logs it if none takes it or msg
 	// is nil.
 	Error(err error, msg *message.Object)
+	// Refuse counts input that the node had no room for, and logs why at most
+	// every few seconds. Any goroutine may use it.
+	Refuse(why string)
 	// Logger names the node in each record. Any goroutine may use it.
 	Logger() *slog.Logger
 	Status(Status)
@@ -126,6 +136,9 @@ type Timer interface{ Stop() }
 type Work interface {
 	// End calls then, if it is not nil, and ends the work. Call it once, on the loop.
 	End(then func())
+	// Continue calls f, on the loop, as a part of the work that does not end
+	// it: what f sends is covered by the work's receipt; see [Receipts].
+	Continue(f func())
 }
 
 // ErrStopped is returned for work that arrives after its node or engine stopped.
@@ -143,6 +156,8 @@ func ConfigNode[T any](h Host, id string) (T, error) {
 
 // Shared returns the engine's one value of type T, which create makes on first
 // use. With a nil create it returns the zero T unless the engine was given one.
+// The value outlives every deploy; if create made it and it is an io.Closer,
+// the engine closes it last of all, off the loop.
 func Shared[T any](h Host, create func() T) T {
 	var build func() any
 	if create != nil {

@@ -16,12 +16,24 @@ type Type struct {
 	Name string
 	// Config marks a node that lives off the canvas and serves others.
 	Config bool
+	// Network marks a node that talks to other machines or devices. `duckflow
+	// test` replaces it with an inert one.
+	Network bool
+	// Credentials lists the secret fields, which are stored apart from the flow.
+	Credentials []Credential
 	// New makes one node. It reads its settings with [Host.Decode].
 	New func(Host) (Node, error)
 }
 
+// Credential declares a field that a node reads with [Host.Credentials].
+type Credential struct {
+	Name string
+	// Password keeps the value from being shown again in the editor.
+	Password bool
+}
+
 // Node is a running node. It implements whichever of [Receiver], [Starter],
-// [Stopper], [Closer] and [Button] it needs.
+// [Stopper], [Closer], [Button] and [Toggle] it needs.
 type Node any
 
 // Receiver is a node with an input.
@@ -45,6 +57,8 @@ type Stopper interface{ Stop() }
 // cancels what is still running; the engine cancels the node's timers and
 // waits for its [Work], including any begun here. Config nodes close last.
 type Closer interface {
+	// Close is told whether a deploy deleted or disabled the node. If not, it
+	// is being restarted, or the whole flow is stopping.
 	Close(removed bool)
 }
 
@@ -53,6 +67,9 @@ type Button interface {
 	// Press fires the node. body is what the editor posted, or nil.
 	Press(body *message.Object)
 }
+
+// Toggle is a node that the editor turns on and off without a deploy.
+type Toggle interface{ SetActive(active bool) }
 
 // ReceiverFunc makes a node of a function.
 type ReceiverFunc func(msg *message.Object) error

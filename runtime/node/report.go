@@ -10,6 +10,32 @@ type Status struct {
 	Object *message.Object
 }
 
+// StatusOf reads the status that an object describes; any other value describes none.
+func StatusOf(v message.Value) Status {
+	o, ok := message.AsObject(v)
+	if !ok {
+		return Status{}
+	}
+	field := func(key string) string {
+		if v := message.Get(o, key); !message.IsNullish(v) {
+			return v.String()
+		}
+		return ""
+	}
+	return Status{Fill: field("fill"), Shape: field("shape"), Text: field("text"), Object: o}
+}
+
+// Abridge cuts text to the 32 characters that fit under a node.
+func Abridge(text string) string {
+	count := 0
+	for at := range text {
+		if count++; count > 32 {
+			return text[:at] + "..."
+		}
+	}
+	return text
+}
+
 // Progress says how far long work has come.
 type Progress struct {
 	Rows     int64   // handled so far, or 0 if unknown
