@@ -3,7 +3,7 @@ package common
 import (
 	"time"
 
-	"duckflow/nodes/link"
+	"duckflow/runtime/linkcall"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -13,7 +13,7 @@ type linkIn struct {
 	withdraw func()
 }
 
-func newLinkIn(h node.Host) (node.Node, error) { return linkIn{relay{h}, link.Publish(h)}, nil }
+func newLinkIn(h node.Host) (node.Node, error) { return linkIn{relay{h}, linkcall.Publish(h)}, nil }
 
 func (n linkIn) Close(bool) { n.withdraw() }
 
@@ -27,7 +27,7 @@ func newLinkOut(h node.Host) (node.Node, error) {
 		message.Set(msg, "_event", event)
 		if saved.Mode != "return" {
 			h.Send(msg)
-		} else if !link.Return(h, msg) {
+		} else if !linkcall.Return(h, msg) {
 			h.Logger().Warn("the message has no link call to return to")
 		}
 		return nil
@@ -36,7 +36,7 @@ func newLinkOut(h node.Host) (node.Node, error) {
 
 type linkCall struct {
 	host    node.Host
-	caller  *link.Caller
+	caller  *linkcall.Caller
 	target  string
 	dynamic bool
 	timeout time.Duration
@@ -51,7 +51,7 @@ func newLinkCall(h node.Host) (node.Node, error) {
 	if err := h.Decode(&saved); err != nil {
 		return nil, err
 	}
-	n := &linkCall{host: h, caller: link.NewCaller(h, h.Send), dynamic: saved.LinkType == "dynamic", timeout: seconds(saved.Timeout)}
+	n := &linkCall{host: h, caller: linkcall.NewCaller(h, h.Send), dynamic: saved.LinkType == "dynamic", timeout: seconds(saved.Timeout)}
 	if len(saved.Links) > 0 {
 		n.target = saved.Links[0]
 	}

@@ -15,13 +15,15 @@ const (
 	deployDrain = 5 * time.Second
 	// closeTimeout is how long closing nodes get to cancel and roll back.
 	closeTimeout = 15 * time.Second
+	// interruptInterval is how often a drain that has lost patience looks for runaway code.
+	interruptInterval = 100 * time.Millisecond
 )
 
 // patience is how long a drain puts up with what may never end.
 type patience struct {
 	timers time.Duration // a flow may always have one pending
 	cycles time.Duration
-	script time.Duration // one message that holds the loop
+	script time.Duration // JavaScript that holds the loop
 }
 
 var (
@@ -50,7 +52,7 @@ func (e *Engine) Stop(ctx context.Context) error {
 
 // retire stops, drains and closes the nodes that choose picks on the loop.
 func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*instance, removed func(*instance) bool) error {
-	defer e.interruptWhileStuck(ctx, wait.script)()
+	defer e.interruptUntil(ctx, wait.script)()
 	var leaving []*instance
 	var timerLimit, cycleLimit time.Time
 	e.post(func() {
@@ -108,57 +110,25 @@ func (n *instance) close(removed bool) {
 	}
 }
 
-// interruptWhileStuck interrupts JavaScript whenever the loop has neither
-// answered nor moved on to another message for the given time, until stop is
-// called. Once it has had to, or ctx has ended, it waits far less, since more
-// messages may be queued for the same code.
-func (e *Engine) interruptWhileStuck(ctx context.Context, limit time.Duration) (stop func()) {
-	const tick = 10 * time.Millisecond
+// interruptUntil interrupts, from the given time on and until stop is called,
+// any JavaScript that holds the loop. Short runs are left alone.
+func (e *Engine) interruptUntil(ctx context.Context, after time.Duration) (stop func()) {
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
+		select {
+		case <-time.After(after):
+		case <-ctx.Done():
+		case <-watching.Done():
+		}
 		for watching.Err() == nil {
-			answered := make(chan struct{})
-			go e.post(func() { close(answered) })
-			progress, since := e.progress(), time.Now()
-			for waiting := true; waiting; {
-				select {
-				case <-watching.Done():
-					return
-				case <-time.After(tick):
-				}
-				select {
-				case <-answered:
-					waiting = false
-					continue
-				default:
-				}
-				if ctx.Err() != nil {
-					limit = min(limit, 10*tick)
-				}
-				if now := e.progress(); now != progress {
-					progress, since = now, time.Now()
-				} else if time.Since(since) >= limit {
-					limit = tick
-					e.interruptScript()
-				}
+			e.scripts.Interrupt()
+			select {
+			case <-time.After(interruptInterval):
+			case <-watching.Done():
 			}
 		}
 	}()
 	return func() { cancel(); <-done }
-}
-
-func (e *Engine) interruptScript() {
-	if scripts, ok := any(e.scripts).(interface{ Interrupt() }); ok {
-		scripts.Interrupt()
-	}
-}
-
-// progress changes with each message that the loop starts on.
-func (e *Engine) progress() (sum int64) {
-	for _, n := range *e.published.Load() {
-		sum += n.dequeued.Load()
-	}
-	return sum
 }

@@ -1,6 +1,6 @@
-// Package link matches calls to link in nodes with their returns, for the link
+// Package linkcall matches calls to link in nodes with their returns, for the link
 // call node and for a function's node.linkcall.
-package link
+package linkcall
 
 import (
 	"errors"
