@@ -7,5 +7,12 @@ import "duckflow/runtime/node"
 func Types() []node.Type {
 	return []node.Type{
 		{Name: "function", New: newFunction},
+		{Name: "switch", New: newSwitch},
+		{Name: "change", New: newChange},
+		{Name: "range", New: newRange},
+		{Name: "template", New: newTemplate},
+		{Name: "delay", New: newDelay},
+		{Name: "trigger", New: newTrigger},
+		{Name: "rbe", New: newFilter},
 	}
 }
