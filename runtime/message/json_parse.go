@@ -1,38 +1,26 @@
 package message
 
 import (
-	"fmt"
-	"math/big"
-	"strconv"
-	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+	"math"
+	"slices"
 )
 
-// ParseJSON is JSON.parse. Strings in the result share text's memory.
-func (r *Realm) ParseJSON(text string) (Value, error) {
-	return (&jsonParser{realm: r, text: text}).document()
-}
+// MaxSafeInteger is the largest whole number that no other rounds to.
+const MaxSafeInteger = 1<<53 - 1
+
+// ParseJSON is JSON.parse. Strings in the result share text's memory. In a
+// text of [LargeText] or more, the objects within arrays are rows.
+func (r *Realm) ParseJSON(text string) (Value, error) { return r.parseJSON(text, false) }
 
 // ParseExactJSON is ParseJSON, except that a whole number beyond ±2^53
 // becomes a BigInt.
-func (r *Realm) ParseExactJSON(text string) (Value, error) {
-	return (&jsonParser{realm: r, text: text, exact: true}).document()
-}
+func (r *Realm) ParseExactJSON(text string) (Value, error) { return r.parseJSON(text, true) }
 
-// jsonParser builds values in one pass. The standard library's decoders lose
-// key order or allocate for every token.
-type jsonParser struct {
-	realm *Realm
-	text  string
-	at    int
-	depth int
-	exact bool
-	items []any // the elements of every open array
-	err   error
-}
-
-func (p *jsonParser) document() (Value, error) {
+func (r *Realm) parseJSON(text string, exact bool) (Value, error) {
+	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: Builder{realm: r}}
+	if len(text) >= LargeText && len(text) < math.MaxInt32 {
+		p.cells = &jsonCells{text: text, exact: exact}
+	}
 	v := p.value()
 	if p.next(); p.at < len(p.text) {
 		p.fail()
@@ -43,192 +31,118 @@ func (p *jsonParser) document() (Value, error) {
 	return v, nil
 }
 
-func (p *jsonParser) fail() Value {
-	if p.err == nil && p.at >= len(p.text) {
-		p.err = fmt.Errorf("SyntaxError: Unexpected end of JSON input")
-	} else if p.err == nil {
-		c, _ := utf8.DecodeRuneInString(p.text[p.at:])
-		p.err = fmt.Errorf("SyntaxError: Unexpected %q in JSON at position %d", c, p.at)
-	}
-	return Undefined
+// jsonParser builds values in one pass. The standard library's decoders lose
+// key order or allocate for every token.
+type jsonParser struct {
+	jsonScanner
+	members Builder
+	depth   int
+	arrays  int        // how many are open
+	cells   *jsonCells // nil for a small text
+	starts  []int32    // where the values of the open records start
 }
 
-// next skips white space and returns the byte after it, or 0.
-func (p *jsonParser) next() byte {
-	for ; p.at < len(p.text) && p.err == nil; p.at++ {
-		if c := p.text[p.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
-			return c
-		}
-	}
-	return 0
+// jsonCells lets the rows of a document leave their scalars in its text, which
+// the parser has checked, until they are read. A row's number is the place of
+// its first cell in starts.
+type jsonCells struct {
+	text   string
+	exact  bool
+	starts []int32
 }
 
-func (p *jsonParser) take(c byte) bool {
-	if p.next() != c {
-		return false
-	}
-	p.at++
-	return true
+func (c *jsonCells) Cell(row, column int) Value { return c.scalarAt(c.starts[row+column]) }
+
+func (c *jsonCells) scalarAt(start int32) Value {
+	s := jsonScanner{text: c.text, at: int(start), exact: c.exact}
+	return s.scalar()
 }
 
-func (p *jsonParser) value() Value {
-	switch c := p.next(); c {
-	case '{', '[':
-		if p.depth++; p.depth > MaxDepth {
-			p.err = ErrTooDeep
-			return Undefined
-		}
-		defer func() { p.depth-- }()
-		if p.at++; c == '{' {
-			return p.object()
-		}
-		return p.array()
-	case '"':
-		return String(p.string())
-	case 't':
-		return p.word("true", True)
-	case 'f':
-		return p.word("false", False)
-	case 'n':
-		return p.word("null", Null)
+func (p *jsonParser) value() (v Value) {
+	c := p.next()
+	if c != '{' && c != '[' {
+		return p.scalar()
 	}
-	return p.number()
-}
-
-func (p *jsonParser) word(word string, v Value) Value {
-	if !strings.HasPrefix(p.text[p.at:], word) {
-		return p.fail()
+	if p.depth++; p.depth > MaxDepth {
+		p.stop(ErrTooDeep)
+		return Undefined
 	}
-	p.at += len(word)
+	switch p.at++; {
+	case c == '[':
+		v = p.array()
+	case p.arrays > 0 && p.cells != nil:
+		v = p.record()
+	default:
+		v = p.object()
+	}
+	p.depth--
 	return v
 }
 
+func (p *jsonParser) array() Value {
+	mark := p.members.Mark()
+	p.arrays++
+	for more := p.next() != ']'; more; more = p.take(',') {
+		p.members.Add("", p.value())
+	}
+	p.arrays--
+	p.expect(']')
+	return p.members.Array(mark)
+}
+
+func (p *jsonParser) key() string {
+	if p.next() != '"' {
+		p.fail()
+		return ""
+	}
+	key := p.string()
+	p.expect(':')
+	return key
+}
+
 func (p *jsonParser) object() Value {
-	o := p.realm.NewObject()
+	o := p.members.realm.NewObject()
 	for more := p.next() != '}'; more; more = p.take(',') {
-		if p.next() != '"' {
-			return p.fail()
-		}
-		key := p.string()
-		if !p.take(':') {
-			return p.fail()
-		}
+		key := p.key()
 		Set(o, key, p.value())
 	}
-	if !p.take('}') {
-		return p.fail()
-	}
+	p.expect('}')
 	return o
 }
 
-func (p *jsonParser) array() Value {
-	start := len(p.items)
-	for more := p.next() != ']'; more; more = p.take(',') {
-		item := p.value()
-		p.items = append(p.items, item)
-	}
-	if !p.take(']') {
-		return p.fail()
-	}
-	array := p.realm.vm.NewArray(p.items[start:]...)
-	p.items = p.items[:start]
-	return array
-}
-
-func (p *jsonParser) skip(set string) bool {
-	if p.at < len(p.text) && strings.IndexByte(set, p.text[p.at]) >= 0 {
-		p.at++
-		return true
-	}
-	return false
-}
-
-func (p *jsonParser) digits() {
-	start := p.at
-	for p.at < len(p.text) && isDigit(p.text[p.at]) {
-		p.at++
-	}
-	if p.at == start {
-		p.fail()
-	}
-}
-
-func (p *jsonParser) number() Value {
-	start := p.at
-	if p.skip("-"); !p.skip("0") {
-		p.digits()
-	}
-	wholeEnd := p.at
-	if p.skip(".") {
-		p.digits()
-	}
-	if p.skip("eE") {
-		p.skip("+-")
-		p.digits()
-	}
-	text := p.text[start:p.at]
-	f, _ := strconv.ParseFloat(text, 64) // out of range is ±Inf, as in JavaScript
-	if p.exact && p.at == wholeEnd && (f > MaxSafeInteger || f < -MaxSafeInteger) {
-		if n, ok := new(big.Int).SetString(text, 10); ok {
-			return BigInt(n)
+func (p *jsonParser) record() Value {
+	members, mark, firstStart, nested := &p.members, p.members.Mark(), len(p.starts), false
+	for more := p.next() != '}'; more; more = p.take(',') {
+		var v Value
+		key := p.key()
+		c := p.next()
+		p.starts = append(p.starts, int32(p.at))
+		if c == '{' || c == '[' {
+			v, nested = p.value(), true
+		} else {
+			p.skipScalar(c)
 		}
+		members.Add(key, v)
 	}
-	return Number(f)
-}
-
-// MaxSafeInteger is the largest whole number that no other rounds to.
-const MaxSafeInteger = 1<<53 - 1
-
-func (p *jsonParser) string() string {
-	p.at++
-	start := p.at
-	var unescaped []byte
-	for p.at < len(p.text) && p.err == nil {
-		switch c := p.text[p.at]; {
-		case c == '"':
-			tail := p.text[start:p.at]
-			if p.at++; unescaped == nil {
-				return tail
+	if p.expect('}'); p.err != nil {
+		members.release(mark)
+		return Undefined
+	}
+	values, starts := members.values[mark:], p.starts[firstStart:]
+	p.starts = p.starts[:firstStart]
+	columns := members.columns(mark, true)
+	if columns == nil {
+		for i, v := range values {
+			if v == nil {
+				values[i] = p.cells.scalarAt(starts[i])
 			}
-			return string(append(unescaped, tail...))
-		case c == '\\':
-			unescaped = append(unescaped, p.text[start:p.at]...)
-			unescaped = utf8.AppendRune(unescaped, p.escape())
-			start = p.at
-		case c < ' ':
-			p.fail()
-		default:
-			p.at++
 		}
+		return members.Object(mark, false)
 	}
-	p.fail()
-	return ""
-}
-
-func (p *jsonParser) escape() rune {
-	p.at++
-	if p.skip(`"\/bfnrt`) {
-		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, p.text[p.at-1])])
+	row := &Row{columns: columns, table: p.cells, at: len(p.cells.starts)}
+	if p.cells.starts = append(p.cells.starts, starts...); nested {
+		row.cells = slices.Clone(values)
 	}
-	unit, ok := unicodeEscape(p.text[p.at-1:])
-	if !ok {
-		p.fail()
-		return 0
-	}
-	p.at += 5
-	if low, ok := unicodeEscape(p.text[p.at:]); ok {
-		if pair := utf16.DecodeRune(unit, low); pair != utf8.RuneError {
-			p.at += 6
-			return pair
-		}
-	}
-	return unit
-}
-
-func unicodeEscape(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
+	members.release(mark)
+	return members.realm.vm.NewDynamicObject(row)
 }

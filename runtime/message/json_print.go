@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/dop251/goja"
-	"github.com/dop251/goja/ftoa"
 )
 
 // JSONFormat says how a value is written as JSON. Its zero value is
@@ -26,15 +26,18 @@ var ErrCircular = errors.New("TypeError: Converting circular structure to JSON")
 
 // ToJSON returns v as compact JSON, or "" if v has no JSON form, as undefined
 // and functions do not.
-func ToJSON(v Value) (string, error) {
-	b, err := JSONFormat{}.Append(make([]byte, 0, 128), v)
-	return string(b), err
+func ToJSON(v Value) (string, error) { return JSONFormat{}.Text(v) }
+
+// Text returns v as JSON, or "" if it has no JSON form.
+func (f JSONFormat) Text(v Value) (string, error) {
+	b, err := f.Append(make([]byte, 0, 128), v)
+	return unsafe.String(unsafe.SliceData(b), len(b)), err // nothing else has b
 }
 
 // Append writes v after b; nothing, if v has no JSON form.
 func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
 	p := jsonPrinter{JSONFormat: f, out: b}
-	p.value(v)
+	p.value(v, "", -1)
 	if p.err != nil {
 		return b, p.err
 	}
@@ -48,12 +51,17 @@ type jsonPrinter struct {
 	err  error
 }
 
-// value reports whether v has a JSON form.
-func (p *jsonPrinter) value(v Value) bool {
+// value reports whether v has a JSON form. name is its key in its parent, or
+// if that is an array, index is its place.
+func (p *jsonPrinter) value(v Value, name string, index int) bool {
 	kind := KindOf(v)
 	if kind >= KindObject && kind != KindBuffer && kind != KindDate {
-		if toJSON, ok := goja.AssertFunction(v.(*Object).Get("toJSON")); ok {
-			if v, p.err = toJSON(v); p.err != nil {
+		if method, ok := v.(*Object).Get("toJSON").(*Object); ok && objectKind(method) == KindFunction {
+			if index >= 0 {
+				name = strconv.Itoa(index)
+			}
+			toJSON, _ := goja.AssertFunction(method)
+			if v, p.err = toJSON(v, String(name)); p.err != nil {
 				return true
 			}
 			kind = KindOf(v)
@@ -84,6 +92,19 @@ func (p *jsonPrinter) value(v Value) bool {
 	return true
 }
 
+// unboxed returns the primitive in a `new Number(1)` or the like.
+func unboxed(o *Object) (Value, bool) {
+	switch o.ClassName() {
+	case "Number":
+		return o.ToNumber(), true
+	case "String":
+		return String(o.String()), true
+	case "Boolean":
+		return Bool(o.Export() == true), true
+	}
+	return nil, false
+}
+
 func (p *jsonPrinter) container(o *Object, kind Kind) {
 	switch circular := slices.Contains(p.open, o); {
 	case circular && p.Lenient:
@@ -104,6 +125,12 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		p.list(o, len(items), func(i int) Value { return items[i] })
 	case kind == KindRegExp && p.Lenient:
 		p.out = AppendQuoted(p.out, o.String())
+	case kind == KindOther:
+		if primitive, ok := unboxed(o); ok {
+			p.value(primitive, "", -1)
+			return
+		}
+		fallthrough
 	default:
 		p.object(o, Keys(o))
 	}
@@ -165,26 +192,70 @@ func (p *jsonPrinter) key(name string) {
 func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 	start := p.begin(o, '[')
 	for i := 0; i < n && p.err == nil; i++ {
-		if p.separate(start); !p.value(item(i)) {
+		if p.separate(start); !p.value(item(i), "", i) {
 			p.out = append(p.out, "null"...)
 		}
+		if len(p.out) > MaxText {
+			p.err = ErrTooLong
+		}
+		p.out = Reserve(p.out, start, i+1, n)
 	}
 	p.end(start, ']')
 }
 
 func (p *jsonPrinter) object(o *Object, keys []string) {
 	start := p.begin(o, '{')
-	for _, key := range keys {
+	row, isRow := AsRow(o)
+	for i, key := range keys {
 		before := len(p.out)
 		p.separate(start)
-		if p.key(key); !p.value(Get(o, key)) {
+		p.key(key)
+		var v Value
+		// A toJSON method may have changed the row's keys since they were listed.
+		if !isRow || i >= len(row.Keys()) || row.Keys()[i] != key {
+			v = Get(o, key)
+		} else if text := row.canonicalJSON(i); text != "" {
+			p.out = append(p.out, text...)
+			continue
+		} else {
+			v = row.Cell(i)
+		}
+		if !p.value(v, key, -1) {
 			p.out = p.out[:before]
+		}
+		if len(p.out) > MaxText {
+			p.err = ErrTooLong
 		}
 		if p.err != nil {
 			return
 		}
 	}
 	p.end(start, '}')
+}
+
+// canonicalJSON returns the text that cell i was parsed from, if that is how
+// it would be printed, or else "".
+func (r *Row) canonicalJSON(i int) string {
+	cells, parsed := r.table.(*jsonCells)
+	if !parsed || r.Stored(i) != nil {
+		return ""
+	}
+	text := cells.text[cells.starts[r.at+i]:]
+	if text[0] == '"' {
+		if end := plainEnd(text, 1); text[end] == '"' && utf8.ValidString(text[:end]) {
+			return text[:end+1]
+		}
+		return ""
+	}
+	end, fraction := 1, false
+	for ; isDigit(text[end]) || text[end] == '.'; end++ {
+		fraction = fraction || text[end] == '.'
+	}
+	if text[0] > '9' || text[end]|0x20 == 'e' || end > maxExactDigits || fraction && text[end-1] == '0' ||
+		strings.HasPrefix(text, "-0") || strings.HasPrefix(text, "0.000000") {
+		return ""
+	}
+	return text[:end]
 }
 
 func (p *jsonPrinter) buffer(o *Object) {
@@ -197,59 +268,4 @@ func (p *jsonPrinter) buffer(o *Object) {
 	p.key("data")
 	p.list(o, len(b), func(i int) Value { return Int(int(b[i])) })
 	p.end(start, '}')
-}
-
-// AppendNumber writes f as JavaScript's String(f) does.
-func AppendNumber(b []byte, f float64) []byte {
-	if abs := math.Abs(f); abs <= MaxSafeInteger && f == math.Trunc(f) {
-		return strconv.AppendInt(b, int64(f), 10)
-	} else if abs >= 1e-6 && abs < 1e21 {
-		return strconv.AppendFloat(b, f, 'f', -1, 64)
-	}
-	return append(b, ftoa.FToStr(f, ftoa.ModeStandard, 0, nil)...)
-}
-
-// AppendISOTime writes t as Date.prototype.toISOString does.
-func AppendISOTime(b []byte, t time.Time) []byte {
-	t = t.UTC()
-	if year := t.Year(); year < 0 || year > 9999 {
-		sign := byte('+')
-		if year < 0 {
-			sign, year = '-', -year
-		}
-		b = append(append(b, sign), strconv.Itoa(1_000_000 + year)[1:]...)
-		return t.AppendFormat(b, "-01-02T15:04:05.000Z")
-	}
-	return t.AppendFormat(b, "2006-01-02T15:04:05.000Z")
-}
-
-// AppendQuoted writes s as a JSON string.
-func AppendQuoted(b []byte, s string) []byte {
-	b = append(b, '"')
-	start := 0
-	for i := 0; i < len(s); {
-		c, size := rune(s[i]), 1
-		if c >= utf8.RuneSelf {
-			c, size = utf8.DecodeRuneInString(s[i:])
-		}
-		if c < ' ' || c == '"' || c == '\\' || c == utf8.RuneError {
-			b = appendEscape(append(b, s[start:i]...), c)
-			start = i + size
-		}
-		i += size
-	}
-	return append(append(b, s[start:]...), '"')
-}
-
-func appendEscape(b []byte, c rune) []byte {
-	const hexDigits = "0123456789abcdef"
-	switch c {
-	case utf8.RuneError:
-		return utf8.AppendRune(b, c)
-	case '"', '\\':
-		return append(b, '\\', byte(c))
-	case '\b', '\t', '\n', '\f', '\r':
-		return append(b, '\\', "btn fr"[c-'\b'])
-	}
-	return append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 }
