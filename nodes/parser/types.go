@@ -5,5 +5,11 @@ import "duckflow/runtime/node"
 
 // Types lists the package's nodes.
 func Types() []node.Type {
-	return []node.Type{}
+	return []node.Type{
+		{Name: "csv", New: newCSV},
+		{Name: "html", New: newHTML},
+		{Name: "json", New: newJSON},
+		{Name: "xml", New: newXML},
+		{Name: "yaml", New: newYAML},
+	}
 }
