@@ -2,27 +2,71 @@ package property
 
 import (
 	"errors"
+	"regexp"
 
+	"duckflow/runtime/jsonata"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
 // Expression is a compiled JSONata expression with Node-RED's additions.
-type Expression struct{}
-
-// Binding gives a value to a variable; Name has no "$".
-type Binding struct {
-	Name  string
-	Value message.Value
+type Expression struct {
+	compiled *jsonata.Expression
+	realm    *message.Realm
+	// namesMsg marks an expression that says msg.payload for payload.
+	namesMsg bool
 }
 
+// Binding gives a value to a variable; Name has no "$".
+type Binding = jsonata.Binding
+
+// Node-RED decides by the text alone, so the word within a string counts too.
+var wordMsg = regexp.MustCompile(`(?:^|[^\w'".])msg(?:$|[^\w'"])`)
+
 // CompileExpression parses a JSONata expression. Its errors are [node.Coded].
-func CompileExpression(node.Environment, string) (*Expression, error) {
-	return nil, errors.New("properties of type jsonata are not supported")
+func CompileExpression(env node.Environment, text string) (*Expression, error) {
+	compiled, err := jsonata.Compile(text, jsonata.Options{
+		Realm: env.Realm(),
+		Now:   env.Now,
+		Functions: map[string]jsonata.Function{
+			"flowContext":   contextFunction(env, node.FlowScope),
+			"globalContext": contextFunction(env, node.GlobalScope),
+			"env": {Arity: 1, Call: func(args []message.Value) (message.Value, error) {
+				return envOrEmpty(env, args[0].String()), nil
+			}},
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Expression{compiled, env.Realm(), wordMsg.MatchString(text)}, nil
 }
 
 // Evaluate runs the expression on input, usually a message. The result may be
 // part of the input or of context, not a copy.
-func (*Expression) Evaluate(message.Value, ...Binding) (message.Value, error) {
-	return message.Undefined, errors.New("properties of type jsonata are not supported")
+func (e *Expression) Evaluate(input message.Value, bindings ...Binding) (message.Value, error) {
+	if e.namesMsg {
+		wrapper := e.realm.NewObject()
+		message.Set(wrapper, "msg", input)
+		input = wrapper
+	}
+	return e.compiled.Evaluate(input, bindings...)
+}
+
+func contextFunction(env node.Environment, scope node.ContextScope) jsonata.Function {
+	return jsonata.Function{Arity: 2, Call: func(args []message.Value) (message.Value, error) {
+		name := args[0]
+		if names, ok := message.AsArray(name); ok {
+			name = message.At(names, 0)
+		}
+		text, ok := message.AsString(name)
+		if !ok {
+			return nil, errors.New("the key of a context value must be a string")
+		}
+		store, key := SplitStore(text)
+		if args[1].ToBoolean() {
+			store = args[1].String()
+		}
+		return env.Context(scope).Get(store, key)
+	}}
 }

@@ -125,19 +125,20 @@ var envReference = regexp.MustCompile(`\$\{[^}]+\}`)
 // Env evaluates a property of type env: NAME or ${NAME} is the variable with
 // its type, other text has each ${NAME} replaced, and what is not set is "".
 func Env(env node.Environment, text string) message.Value {
-	lookup := func(name string) message.Value {
-		if v := env.Env(name); !message.IsUndefined(v) {
-			return v
-		}
-		return message.String("")
-	}
 	switch first := envReference.FindString(text); first {
 	case "":
-		return lookup(text)
+		return envOrEmpty(env, text)
 	case text:
-		return lookup(text[2 : len(text)-1])
+		return envOrEmpty(env, text[2 : len(text)-1])
 	}
 	return message.String(envReference.ReplaceAllStringFunc(text, func(reference string) string {
-		return lookup(reference[2 : len(reference)-1]).String()
+		return envOrEmpty(env, reference[2 : len(reference)-1]).String()
 	}))
+}
+
+func envOrEmpty(env node.Environment, name string) message.Value {
+	if v := env.Env(name); !message.IsUndefined(v) {
+		return v
+	}
+	return message.String("")
 }
