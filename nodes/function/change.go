@@ -114,7 +114,8 @@ func (r changeRule) compile(h node.Host) (edit, error) {
 }
 
 // value prepares the rule's "to" property.
-func (r changeRule) value(h node.Host) (get property.Getter, err error) {
+func (r changeRule) value(h node.Host) (_ property.Getter, err error) {
+	var get property.Getter
 	if isPlace(r.ToType) {
 		get = newPlace(h, r.ToType, r.To).get
 	} else if get, err = property.Compile(h, r.ToType, r.To); err != nil {
