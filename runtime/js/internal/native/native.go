@@ -51,7 +51,7 @@ func (k *Kit) Function(name string, f Func) *goja.Object {
 // gets a fresh such object, and may return another in its place.
 func (k *Kit) Class(name string, proto *goja.Object, construct func(goja.ConstructorCall) *goja.Object) *goja.Object {
 	class := named(k.VM().ToValue(construct), name)
-	Hide(class, "prototype", proto)
+	message.Set(class, "prototype", proto)
 	Hide(proto, "constructor", class)
 	return class
 }
