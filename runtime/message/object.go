@@ -110,7 +110,8 @@ func HasOwn(o *Object, key string) bool {
 	if o.Get(key) == nil {
 		return false
 	}
-	if proto := o.Prototype(); proto == nil || proto.Get(key) == nil {
+	// Only a root prototype is asked, because another may have getters that throw.
+	if proto := o.Prototype(); proto == nil || mayBeIndex(key) || proto.Prototype() == nil && proto.Get(key) == nil {
 		return true
 	}
 	return slices.Contains(o.GetOwnPropertyNames(), key)

@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/dop251/goja"
 )
@@ -27,7 +26,7 @@ func ParseFloat(v Value) float64 {
 	if f, ok := AsNumber(v); ok {
 		return f
 	}
-	text := leadingNumber.FindString(strings.TrimSpace(v.String()))
+	text := leadingNumber.FindString(Trim(v.String()))
 	if text == "" {
 		return math.NaN()
 	}

@@ -5,7 +5,8 @@ package mustache
 import (
 	"fmt"
 	"strings"
-	"unicode"
+
+	"duckflow/runtime/message"
 )
 
 const maxNesting = 1000
@@ -65,7 +66,7 @@ func (s *scanner) scan() error {
 		text, _, found := strings.Cut(s.source[s.at:], s.opening)
 		for line := range strings.Lines(text) {
 			s.parts = append(s.parts, part{kind: literal, text: line})
-			s.lineHasText = s.lineHasText || strings.TrimFunc(line, isSpace) != ""
+			s.lineHasText = s.lineHasText || message.Trim(line) != ""
 			if strings.HasSuffix(line, "\n") {
 				s.endLine()
 			}
@@ -79,8 +80,6 @@ func (s *scanner) scan() error {
 		}
 	}
 }
-
-func isSpace(c rune) bool { return unicode.IsSpace(c) && c != 0x85 || c == 0xFEFF }
 
 // endLine drops a line that has only white space and tags that print nothing.
 func (s *scanner) endLine() {
@@ -96,7 +95,7 @@ func (s *scanner) endLine() {
 
 func (s *scanner) tag() error {
 	tag := part{kind: escaped, from: s.at}
-	rest := strings.TrimLeftFunc(s.source[s.at+len(s.opening):], isSpace)
+	rest := strings.TrimLeftFunc(s.source[s.at+len(s.opening):], message.IsSpace)
 	if rest != "" && strings.IndexByte("#^/>{&=!", rest[0]) >= 0 {
 		tag.kind, rest = rest[0], rest[1:]
 	}
@@ -115,9 +114,9 @@ func (s *scanner) tag() error {
 		return problem(s.source, tag, "Unclosed tag")
 	}
 	s.at = len(s.source) - len(rest)
-	tag.text, tag.to = strings.TrimFunc(tag.text, isSpace), s.at
+	tag.text, tag.to = message.Trim(tag.text), s.at
 	if tag.kind == delimiters {
-		pair := strings.FieldsFunc(tag.text, isSpace)
+		pair := strings.FieldsFunc(tag.text, message.IsSpace)
 		if len(pair) < 2 {
 			return problem(s.source, tag, "A change of delimiters needs two of them")
 		}

@@ -132,7 +132,7 @@ func (r *renderer) lambda(function *message.Object, source string, s *scope) err
 		err = inner.parts(t.body, s)
 		return string(inner.out), err
 	}
-	v, err := realm.Invoke(function, "call", s.view, message.String(source), realm.From(render))
+	v, err := realm.Apply(function, s.view, []message.Value{message.String(source), realm.From(render)})
 	if err == nil {
 		r.print(v, false)
 	}
@@ -142,7 +142,7 @@ func (r *renderer) lambda(function *message.Object, source string, s *scope) err
 func (r *renderer) value(p *part, s *scope) (v message.Value, err error) {
 	switch v = s.find(p); message.KindOf(v) {
 	case message.KindFunction:
-		return r.realm.Invoke(v.(*message.Object), "call", s.view)
+		return r.realm.Apply(v.(*message.Object), s.view, nil)
 	case message.KindString:
 		if r.EscapeControls && s.outer == nil {
 			v = message.String(controlEscaper.Replace(v.String()))
