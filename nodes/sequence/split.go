@@ -99,11 +99,11 @@ func (n *splitNode) Receive(msg *message.Object) error {
 		return err
 	case message.IsUndefined(v):
 		return node.ErrLater
-	case message.IsNullish(v):
-		return fmt.Errorf("msg.%s is null, which cannot be split", n.property)
 	}
 	n.begin(msg)
 	switch kind := message.KindOf(v); {
+	case kind == message.KindNull:
+		return fmt.Errorf("msg.%s is null, which cannot be split", n.property)
 	case kind == message.KindArray:
 		n.splitArray(msg, v.(*message.Object))
 	case kind == message.KindString && n.length > 0:
