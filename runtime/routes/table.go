@@ -17,6 +17,9 @@ import (
 const (
 	// DefaultMaxBody is Node-RED's default apiMaxLength.
 	DefaultMaxBody = 5 << 20
+	// Upgrade is the method of a route that takes only websocket handshakes,
+	// and takes them before any other route.
+	Upgrade = "WEBSOCKET"
 	// maxHold is how long a request waits for a deploy to bring its route back.
 	maxHold = 5 * time.Second
 )
@@ -135,8 +138,13 @@ func (t *Table) Serve(w http.ResponseWriter, r *http.Request, root string) bool 
 }
 
 func (t *Table) dispatch(w http.ResponseWriter, r *http.Request, root, path string) bool {
+	upgrade := strings.EqualFold(r.Header.Get("Upgrade"), "websocket")
+	return upgrade && t.dispatchAs(Upgrade, w, r, root, path) || t.dispatchAs(r.Method, w, r, root, path)
+}
+
+func (t *Table) dispatchAs(method string, w http.ResponseWriter, r *http.Request, root, path string) bool {
 	for _, candidate := range t.current() {
-		if m := candidate.method; m != r.Method && m != "" && (m != http.MethodGet || r.Method != http.MethodHead) {
+		if m := candidate.method; m != method && (m != "" || method == Upgrade) && (m != http.MethodGet || method != http.MethodHead) {
 			continue
 		}
 		params, fits, err := candidate.pattern.match(path)
@@ -159,7 +167,7 @@ func (t *Table) options(w http.ResponseWriter, r *http.Request, path string) boo
 	}
 	var allowed []string
 	for _, candidate := range t.current() {
-		if _, fits, _ := candidate.pattern.match(path); fits && !slices.Contains(allowed, candidate.method) {
+		if _, fits, _ := candidate.pattern.match(path); fits && candidate.method != Upgrade && !slices.Contains(allowed, candidate.method) {
 			if allowed = append(allowed, candidate.method); candidate.method == http.MethodGet {
 				allowed = append(allowed, http.MethodHead)
 			}
