@@ -36,7 +36,7 @@ func (p *parser) resolve(prefix string) string {
 		return uris[len(uris)-1]
 	}
 	if prefix != "" {
-		p.object("Unbound namespace prefix " + prefix)
+		p.complainOfLast("Unbound namespace prefix " + prefix)
 	}
 	return prefix
 }

@@ -1,6 +1,7 @@
 package xml
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +21,9 @@ func Parse(realm *message.Realm, text string, options *Options) (message.Value, 
 	for p.root == nil && p.err == nil {
 		p.token(p.next())
 	}
-	if p.err != nil {
+	if malformed, ok := errors.AsType[*syntaxError](p.err); ok {
+		return message.Undefined, malformed.thrown(realm)
+	} else if p.err != nil {
 		return message.Undefined, p.err
 	}
 	return p.root, nil
@@ -50,12 +53,12 @@ func (p *parser) token(kind tokenKind, text string) {
 	case kind == endOfText && len(p.elements) == 0:
 		p.root = message.Null
 	case kind == endOfText:
-		p.object("Unclosed tag <" + p.top().tag + ">")
+		p.complain("Unclosed tag <" + p.top().tag + ">")
 		p.close()
 	case len(p.elements) > 0:
 		p.characters(text, kind == cdataSection)
 	case message.Trim(text) != "" && p.strict:
-		p.at = max(0, p.at-len(text))
+		p.at = max(0, p.at-len(strings.TrimLeftFunc(text, message.IsSpace)))
 		p.fail("Non-whitespace before first tag")
 	}
 }
@@ -169,7 +172,11 @@ func (p *parser) closeNamed(tag string) {
 		p.close()
 		return
 	}
-	if p.object("Unexpected close tag </" + tag + ">"); p.openTags[tag] == 0 {
+	p.complainOfLast("Unexpected close tag </" + tag + ">")
+	if malformed, ok := errors.AsType[*syntaxError](p.err); ok && len(p.elements) > 0 {
+		malformed.closeTag, malformed.openTag = tag, p.top().tag
+	}
+	if p.openTags[tag] == 0 {
 		if len(p.elements) > 0 {
 			p.characters(p.text[max(0, strings.LastIndex(p.text[:p.at], "</")):p.at], false)
 		}

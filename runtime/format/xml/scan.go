@@ -2,7 +2,6 @@ package xml
 
 import (
 	stdxml "encoding/xml"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,15 +40,27 @@ func (s *scanner) stop(err error) {
 	s.at = len(s.text)
 }
 
+// fail stops at the character that comes next.
 func (s *scanner) fail(problem string) {
-	before := s.text[:s.at]
-	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-	s.stop(fmt.Errorf("%s at line %d, column %d of the XML", problem, strings.Count(before, "\n")+1, column+1))
+	_, size := utf8.DecodeRuneInString(s.text[s.at:])
+	read := s.text[:s.at+size]
+	s.stop(&syntaxError{
+		problem: problem, char: read[s.at:], position: utf8.RuneCountInString(read),
+		line: strings.Count(read, "\n"), column: utf8.RuneCountInString(read[strings.LastIndexByte(read, '\n')+1:]),
+	})
 }
 
-// object fails unless the option strict is off.
-func (s *scanner) object(problem string) {
+// complain fails unless the option strict is off.
+func (s *scanner) complain(problem string) {
 	if s.strict {
+		s.fail(problem)
+	}
+}
+
+// complainOfLast is complain for a fault that the last byte read brought to light.
+func (s *scanner) complainOfLast(problem string) {
+	if s.strict {
+		s.at--
 		s.fail(problem)
 	}
 }
@@ -76,7 +87,8 @@ func (s *scanner) skipSpace() bool {
 func (s *scanner) until(end string) string {
 	inside, _, found := strings.Cut(s.text[s.at:], end)
 	if !found {
-		s.fail("Unexpected end, with no " + end + " for what starts")
+		s.at = len(s.text)
+		s.fail("Unexpected end, with no " + end)
 		return ""
 	}
 	s.at += len(inside) + len(end)
@@ -114,7 +126,7 @@ func (s *scanner) next() (tokenKind, string) {
 		case s.skip("</"):
 			name := s.name()
 			if s.skipSpace(); name == "" || !s.skip(">") {
-				s.object("Invalid closing tag")
+				s.complain("Invalid closing tag")
 				s.until(">")
 			}
 			return endTag, name
@@ -131,7 +143,7 @@ func (s *scanner) next() (tokenKind, string) {
 			if name := s.name(); name != "" {
 				return s.tag(), name
 			}
-			s.object("Unencoded <")
+			s.complain("Unencoded <")
 			return characters, "<"
 		}
 	}
@@ -176,8 +188,9 @@ func (s *scanner) tag() tokenKind {
 			return endOfText
 		}
 		name := s.name()
-		if name == "" || !spaced {
-			s.object("Invalid character in a tag")
+		if name == "" || !spaced && s.strict {
+			s.at -= len(name)
+			s.complain("Invalid character in a tag")
 		}
 		if name == "" {
 			s.at = min(s.at+1, len(s.text))
@@ -185,7 +198,7 @@ func (s *scanner) tag() tokenKind {
 		}
 		value := s.attributeValue()
 		if many[name] || slices.ContainsFunc(s.attributes[:min(few, len(s.attributes))], func(a attribute) bool { return a.name == name }) {
-			s.object("Duplicate attribute " + name)
+			s.complainOfLast("Duplicate attribute " + name)
 			continue
 		}
 		if s.attributes = append(s.attributes, attribute{name, value}); len(s.attributes) == few {
@@ -200,7 +213,7 @@ func (s *scanner) attributeValue() string {
 	afterName := s.at
 	if s.skipSpace(); !s.skip("=") {
 		s.at = afterName
-		s.object("Attribute without value")
+		s.complain("Attribute without value")
 		return ""
 	}
 	if s.skipSpace(); s.skip(`"`) || s.skip(`'`) {
@@ -213,7 +226,7 @@ func (s *scanner) attributeValue() string {
 		s.skip(quote)
 		return value
 	}
-	s.object("Unquoted attribute value")
+	s.complain("Unquoted attribute value")
 	rest := s.text[s.at:]
 	if end := strings.IndexAny(rest, " \t\r\n>"); end >= 0 {
 		rest = rest[:end]
@@ -237,7 +250,7 @@ func (s *scanner) unescape(raw string) string {
 		}
 		replacement, length := entity(rest)
 		if length == 0 && s.strict {
-			s.at = end - len(rest) - 1
+			s.at = end - len(rest) + max(0, strings.IndexAny(rest, "; &"))
 			if s.hasDoctype {
 				s.fail("Invalid character entity (those that a DOCTYPE declares are never expanded)")
 			}

@@ -26,6 +26,13 @@ var ErrAliasBomb = fmt.Errorf("YAML aliases expand to more than the limit of %d 
 // Parse returns the value of a single YAML document, or undefined for no text.
 func Parse(realm *message.Realm, text string) (message.Value, error) {
 	text = strings.TrimPrefix(text, "\ufeff")
+	if v, ok := parseQuickly(realm, text); ok {
+		return v, nil
+	}
+	return parseFully(realm, text)
+}
+
+func parseFully(realm *message.Realm, text string) (message.Value, error) {
 	loader, err := goyaml.NewLoader(strings.NewReader(text))
 	if err != nil {
 		return message.Undefined, err

@@ -65,6 +65,9 @@ func (p *printer) word(at position, text string) {
 }
 
 func (p *printer) value(v message.Value, level int, at position) {
+	if len(p.out) > message.MaxText {
+		p.err = message.ErrTooLong
+	}
 	kind := message.KindOf(v)
 	if kind == message.KindObject || kind == message.KindArray {
 		p.collection(v.(*message.Object), kind, level, at)
@@ -148,7 +151,7 @@ func (p *printer) entry(level int, at position) {
 }
 
 func (p *printer) sequence(array *message.Object, level int, at position) {
-	n := message.Len(array)
+	n, start := message.Len(array), len(p.out)
 	if n == 0 {
 		p.word(at, "[]")
 	}
@@ -156,6 +159,7 @@ func (p *printer) sequence(array *message.Object, level int, at position) {
 		p.entry(level, at)
 		p.out = append(p.out, '-')
 		p.value(message.At(array, i), level+1, afterDash)
+		p.out = message.Reserve(p.out, start, i+1, n)
 	}
 }
 
