@@ -22,6 +22,8 @@ type Inbox[T any] struct {
 	ctx     context.Context
 	host    Admitter
 	deliver func(T)
+	// Capacity is how many items may gather. Change it only before use.
+	Capacity int
 
 	mu       sync.Mutex
 	items    []T
@@ -34,7 +36,7 @@ type Inbox[T any] struct {
 
 // NewInbox returns an inbox that calls deliver on the loop until ctx ends.
 func NewInbox[T any](ctx context.Context, host Admitter, deliver func(T)) *Inbox[T] {
-	return &Inbox[T]{ctx: ctx, host: host, deliver: deliver}
+	return &Inbox[T]{ctx: ctx, host: host, deliver: deliver, Capacity: inboxItems}
 }
 
 // Put adds an item of size bytes, waiting while the inbox is full. It fails
@@ -60,7 +62,7 @@ func (b *Inbox[T]) Offer(item T, size int) bool { return b.add(item, size) == ni
 func (b *Inbox[T]) add(item T, size int) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.items) >= inboxItems || b.bytes >= inboxBytes {
+	if len(b.items) >= b.Capacity || b.bytes >= inboxBytes {
 		if b.room == nil {
 			b.room = make(chan struct{})
 		}
