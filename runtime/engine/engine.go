@@ -39,6 +39,8 @@ type Options struct {
 	LookupEnv func(name string) (string, bool)
 	// Services are what node.Shared returns for their types.
 	Services []any
+	// Trace, if set, is shown each message on the loop just before a node gets it.
+	Trace func(to node.Info, msg *message.Object)
 	// Context configures the context stores. If one cannot be read, every
 	// deploy fails with the reason.
 	Context contextstore.Settings

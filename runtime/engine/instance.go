@@ -83,6 +83,12 @@ func (n *instance) build() {
 			n.impl = struct{}{}
 		}
 		n.receiver, _ = n.impl.(node.Receiver)
+		if trace, receiver := n.engine.options.Trace, n.receiver; trace != nil && receiver != nil {
+			n.receiver = node.ReceiverFunc(func(msg *message.Object) error {
+				trace(n.info, msg)
+				return receiver.Receive(msg)
+			})
+		}
 	}()
 	if known {
 		n.impl, n.failure = t.New(n)

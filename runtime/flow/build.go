@@ -27,7 +27,8 @@ type builder struct {
 	err     error
 }
 
-func build(file []entry) (*Graph, error) {
+// Build is the second half of [Parse]. It takes over the entries.
+func Build(file []map[string]any) (*Graph, error) {
 	global := &Scope{ID: "global", Path: "global"}
 	b := builder{
 		graph:   &Graph{Global: global, Credentials: Credentials{}, ids: map[string]bool{global.ID: true}},

@@ -25,14 +25,16 @@ func (e *SyntaxError) Unwrap() error { return e.Cause }
 
 // Parse reads a flow file: an array of nodes, a single node, or {"flows": […]}.
 func Parse(file []byte) (*Graph, error) {
-	saved, err := savedNodes(file)
+	entries, err := Entries(file)
 	if err != nil {
 		return nil, err
 	}
-	return build(saved)
+	return Build(entries)
 }
 
-func savedNodes(file []byte) ([]map[string]any, error) {
+// Entries is the first half of [Parse]: it returns the nodes, tabs, groups and
+// subflows of a file as they are saved.
+func Entries(file []byte) ([]map[string]any, error) {
 	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
 		return nil, err
@@ -56,6 +58,7 @@ func savedNodes(file []byte) ([]map[string]any, error) {
 		if text(saved[i]["id"]) == "" || text(saved[i]["type"]) == "" {
 			return nil, fmt.Errorf("entry %d is not a node: it needs an id and a type", i+1)
 		}
+		saved[i]["id"], saved[i]["type"] = text(saved[i]["id"]), text(saved[i]["type"])
 	}
 	return saved, nil
 }
