@@ -47,6 +47,7 @@ type arrival struct {
 	path       message.Path
 	value      message.Value
 	key, index message.Value
+	complete   bool
 }
 
 func newJoin(h node.Host) (node.Node, error) {
@@ -102,11 +103,12 @@ func (n *joinNode) Receive(msg *message.Object) error {
 	if err != nil || a.value == nil {
 		return err
 	}
-	g := n.groups.Find(a.id)
-	if g != nil && n.timeout > 0 && message.HasOwn(msg, "restartTimeout") {
+	g, flags := n.groups.Find(a.id), message.OwnOf(msg)
+	a.complete = flags.Has("complete")
+	if g != nil && n.timeout > 0 && flags.Has("restartTimeout") {
 		n.startTimeout(g)
 	}
-	if message.HasOwn(msg, "reset") {
+	if flags.Has("reset") {
 		if g != nil {
 			n.groups.Remove(g)
 			n.abandon(&g.State)
@@ -120,7 +122,7 @@ func (n *joinNode) Receive(msg *message.Object) error {
 		how = recipeOf(parts, a.path)
 	}
 	if how.kind == "object" && (message.IsNullish(a.key) || a.key.String() == "") {
-		return n.withoutKey(g, msg)
+		return n.withoutKey(g, a.complete)
 	}
 	if g == nil {
 		g = n.groups.Open(a.id)
@@ -132,7 +134,11 @@ func (n *joinNode) Receive(msg *message.Object) error {
 
 // readAuto, like readManual, returns no value for a message that adds nothing.
 func (n *joinNode) readAuto(msg *message.Object) (a arrival, parts *message.Object, err error) {
-	if parts = hold.Parts(msg, "id"); parts == nil {
+	var described message.Own
+	if parts = hold.Parts(msg); parts != nil {
+		described = message.OwnOf(parts)
+	}
+	if parts == nil || !described.Has("id") {
 		if message.HasOwn(msg, "reset") {
 			n.Close(false)
 		} else {
@@ -140,8 +146,8 @@ func (n *joinNode) readAuto(msg *message.Object) (a arrival, parts *message.Obje
 		}
 		return a, nil, nil
 	}
-	a = arrival{id: message.Get(parts, "id").String(), path: n.payload, key: own(parts, "key"), index: own(parts, "index")}
-	if name := own(parts, "property"); name.ToBoolean() {
+	a = arrival{id: described.Get("id").String(), path: n.payload, key: described.Get("key"), index: described.Get("index")}
+	if name := described.Get("property"); name.ToBoolean() {
 		if name.String() != n.lastName {
 			path, err := message.ParseMessagePath(name.String())
 			if err != nil {
@@ -153,14 +159,6 @@ func (n *joinNode) readAuto(msg *message.Object) (a arrival, parts *message.Obje
 	}
 	a.value, err = a.path.Get(msg)
 	return a, parts, err
-}
-
-// own is Get without the look through prototypes for a key that is often absent.
-func own(o *message.Object, key string) message.Value {
-	if !message.HasOwn(o, key) {
-		return message.Undefined
-	}
-	return message.Get(o, key)
 }
 
 func (n *joinNode) readManual(msg *message.Object) (a arrival, parts *message.Object, err error) {
@@ -191,11 +189,11 @@ func (n *joinNode) readManual(msg *message.Object) (a arrival, parts *message.Ob
 	return a, parts, err
 }
 
-func (n *joinNode) withoutKey(g *hold.Group[joining], msg *message.Object) error {
+func (n *joinNode) withoutKey(g *hold.Group[joining], complete bool) error {
 	switch {
 	case n.auto:
 		n.host.Logger().Warn("Message missing 'msg.parts.key' property - cannot add to object")
-	case !message.HasOwn(msg, "complete"):
+	case !complete:
 		n.host.Logger().Warn(fmt.Sprintf("Message missing key property 'msg.%s' - cannot add to object", n.Key))
 	case g != nil:
 		return n.finish(g, true)
@@ -204,8 +202,8 @@ func (n *joinNode) withoutKey(g *hold.Group[joining], msg *message.Object) error
 }
 
 func (n *joinNode) add(g *hold.Group[joining], msg, parts *message.Object, a arrival) error {
-	j, complete := &g.State, message.HasOwn(msg, "complete")
-	if parts != nil && !(j.target > 0) {
+	j, complete := &g.State, a.complete
+	if known := j.target > 0; !known && parts != nil {
 		j.target = message.ToFloat(message.Get(parts, "count"))
 	}
 	if n.host.Watched() {

@@ -96,6 +96,9 @@ func (j *joining) place(index, v message.Value) {
 		}
 	}
 	if missing := at + 1 - len(j.items); missing > 0 {
+		if at >= cap(j.items) {
+			j.items = slices.Grow(j.items, at+missing) // append alone grows long lists too timidly
+		}
 		j.items = append(j.items, make([]message.Value, missing)...)
 	}
 	if message.IsNullish(j.items[at]) {
@@ -113,6 +116,9 @@ func (j *joining) result(realm *message.Realm) (message.Value, error) {
 		return message.JoinText(j.items, string(joiner)), nil
 	case j.kind == "buffer":
 		return j.buffer(realm)
+	}
+	if !j.flatten && !slices.Contains(j.items, nil) {
+		return realm.NewArray(j.items), nil
 	}
 	items := make([]message.Value, 0, len(j.items))
 	for _, item := range j.items {

@@ -2,9 +2,9 @@ package sequence
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
-	"strings"
 
 	"duckflow/runtime/message"
 )
@@ -12,65 +12,117 @@ import (
 // ordering is a stable sort by JavaScript's < and >.
 type ordering struct{ descending, asNumbers bool }
 
+// ranked is the position of a key, and an integer that sorts as the key does.
+type ranked struct {
+	rank uint64
+	at   int
+}
+
 // of returns the positions of keys in sorted order. Keys that have no order,
 // undefined and NaN, go last.
 func (o ordering) of(realm *message.Realm, keys []message.Value) []int {
-	var ordered, unordered []int
-	numbers := make([]float64, len(keys))
-	allNumeric, allPlainText := true, true
+	entries := make([]ranked, 0, len(keys))
+	var unordered []int
+	numbers, texts := 0, 0
 	for i, key := range keys {
-		kind := message.KindOf(key)
-		numeric := o.asNumbers || kind == message.KindNumber || kind == message.KindDate || kind <= message.KindBool
-		if numeric {
-			if numbers[i] = message.ToFloat(key); math.IsNaN(numbers[i]) {
+		var rank uint64
+		switch kind := message.KindOf(key); {
+		case o.asNumbers || kind <= message.KindNumber || kind == message.KindDate:
+			f := message.ToFloat(key)
+			if math.IsNaN(f) {
 				unordered = append(unordered, i)
 				continue
 			}
+			rank = rankOfNumber(f)
+			numbers++
+		case kind == message.KindString:
+			rank = rankOfText(key.String())
+			texts++
 		}
-		ordered = append(ordered, i)
-		allNumeric = allNumeric && numeric
-		allPlainText = allPlainText && kind == message.KindString && sortsAsUTF8(key.String())
+		if o.descending {
+			rank = ^rank
+		}
+		entries = append(entries, ranked{rank, i})
 	}
-	switch {
-	case allNumeric:
-		sortBy(ordered, o.descending, func(i int) float64 { return numbers[i] }, cmp.Compare)
-	case allPlainText:
-		sortBy(ordered, o.descending, func(i int) string { return keys[i].String() }, strings.Compare)
+	switch len(entries) {
+	case numbers:
+		entries = sortByRank(entries)
+	case texts:
+		entries = sortByRank(entries)
+		for start, end := 0, 1; start < len(entries); start, end = end, end+1 {
+			for end < len(entries) && entries[end].rank == entries[start].rank {
+				end++
+			}
+			o.sortByKey(realm, entries[start:end], keys)
+		}
 	default:
-		sortBy(ordered, o.descending, func(i int) message.Value { return keys[i] }, func(a, b message.Value) int {
-			order, _ := realm.Compare(a, b)
-			return order
-		})
+		o.sortByKey(realm, entries, keys)
 	}
-	return append(ordered, unordered...)
-}
-
-// sortsAsUTF8 reports that text has no surrogate pair, the one thing that
-// UTF-16 orders differently.
-func sortsAsUTF8(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return c > 0xFFFF })
-}
-
-func sortBy[K any](positions []int, descending bool, key func(int) K, compare func(a, b K) int) {
-	type entry struct {
-		key K
-		at  int
-	}
-	entries := make([]entry, len(positions))
-	for i, at := range positions {
-		entries[i] = entry{key(at), at}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		order := compare(a.key, b.key)
-		switch {
-		case order == 0:
-			return a.at - b.at
-		case descending:
-			return -order
-		}
-		return order
-	})
+	positions := make([]int, len(entries), len(keys))
 	for i, e := range entries {
 		positions[i] = e.at
 	}
+	return append(positions, unordered...)
+}
+
+func rankOfNumber(f float64) uint64 {
+	if f < 0 {
+		return ^math.Float64bits(f)
+	}
+	return math.Float64bits(f) | 1<<63 // the same for -0 and 0
+}
+
+// rankOfText orders by the first bytes only, and stops at the first character
+// that UTF-16 and UTF-8 may order differently.
+func rankOfText(text string) uint64 {
+	var prefix [8]byte
+	for i := range min(len(text), len(prefix)) {
+		if prefix[i] = min(text[i], 0xED); prefix[i] == 0xED {
+			break
+		}
+	}
+	return binary.BigEndian.Uint64(prefix[:])
+}
+
+// sortByRank is a radix sort, several times quicker than one that compares.
+func sortByRank(entries []ranked) []ranked {
+	if len(entries) < 64 {
+		slices.SortStableFunc(entries, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
+		return entries
+	}
+	var differing uint64
+	for _, e := range entries {
+		differing |= e.rank ^ entries[0].rank
+	}
+	spare := make([]ranked, len(entries))
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(differing>>shift) == 0 {
+			continue
+		}
+		var next [256]int
+		for _, e := range entries {
+			next[byte(e.rank>>shift)]++
+		}
+		start := 0
+		for digit, count := range next {
+			next[digit], start = start, start+count
+		}
+		for _, e := range entries {
+			digit := byte(e.rank >> shift)
+			spare[next[digit]] = e
+			next[digit]++
+		}
+		entries, spare = spare, entries
+	}
+	return entries
+}
+
+func (o ordering) sortByKey(realm *message.Realm, entries []ranked, keys []message.Value) {
+	slices.SortFunc(entries, func(a, b ranked) int {
+		order, _ := realm.Compare(keys[a.at], keys[b.at])
+		if o.descending {
+			order = -order
+		}
+		return cmp.Or(order, a.at-b.at)
+	})
 }

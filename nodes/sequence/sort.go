@@ -74,14 +74,14 @@ func (n *arraySorter) Receive(msg *message.Object) error {
 	}
 	// As in Node-RED, only a sort without a key changes the array itself.
 	if n.key == nil {
-		for i, item := range sorted {
-			message.SetAt(array, i, item)
-		}
-	} else if _, err := n.path.Set(realm, msg, realm.NewArray(sorted)); err != nil {
-		return err
+		err = realm.SetItems(array, sorted)
+	} else {
+		_, err = n.path.Set(realm, msg, realm.NewArray(sorted))
 	}
-	n.host.Send(msg)
-	return nil
+	if err == nil {
+		n.host.Send(msg)
+	}
+	return err
 }
 
 // sequenceSorter sorts the messages of a sequence once all have arrived.

@@ -142,6 +142,9 @@ func (n *splitNode) splitArray(msg, array *message.Object) {
 	describe(msg, "count", message.Int(count))
 	describe(msg, "len", message.Int(n.perPart))
 	out := n.stencil(msg, array)
+	if size >= message.ManyRecords {
+		out.clone = n.host.Realm().NewBuilder().CloneMessage
+	}
 	if n.perPart == 1 {
 		for i := range size {
 			out.send(message.At(array, i), i)
@@ -180,13 +183,14 @@ type stencil struct {
 	msg, parts *message.Object
 	original   *message.Object
 	used       bool
+	clone      func(*message.Object) *message.Object
 }
 
 // stencil copies everything in msg but whole, the value that is being split.
 func (n *splitNode) stencil(msg *message.Object, whole message.Value) *stencil {
 	realm := n.host.Realm()
 	_, _ = n.path.Set(realm, msg, message.Null)
-	s := &stencil{node: n, original: msg, msg: realm.CloneMessage(realm.RowOf(msg))}
+	s := &stencil{node: n, original: msg, clone: realm.CloneMessage, msg: realm.CloneMessage(realm.RowOf(msg))}
 	_, _ = n.path.Set(realm, msg, whole)
 	s.parts = realm.RowOf(hold.Parts(s.msg))
 	message.Set(s.msg, "parts", s.parts)
@@ -199,7 +203,7 @@ func (s *stencil) send(piece message.Value, index int) {
 	message.Set(s.parts, "index", message.Int(index))
 	message.Set(s.msg, "_msgid", message.String(message.NewID()))
 	s.used = true
-	host.Send(host.Realm().CloneMessage(s.msg))
+	host.Send(s.clone(s.msg))
 }
 
 // last is the message to complete: Node-RED leaves the last piece in it.

@@ -3,12 +3,17 @@ package message
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/dop251/goja"
 )
 
 // MaxDepth is the deepest nesting that is cloned, parsed or printed.
 const MaxDepth = 10_000
+
+// ManyRecords is the length of an array from which the plain objects in it are
+// cloned as rows.
+const ManyRecords = 1000
 
 // ErrTooDeep reports a value nested past [MaxDepth]. Cloning panics with it,
 // and the engine turns that into the node's error.
@@ -25,8 +30,14 @@ func (r *Realm) Clone(v Value) Value {
 }
 
 // CloneMessage is Clone, except that the copy shares msg.req and msg.res.
-func (r *Realm) CloneMessage(msg *Object) *Object {
-	c := cloner{realm: r}
+func (r *Realm) CloneMessage(msg *Object) *Object { return r.cloneMessage(msg, nil) }
+
+// CloneMessage is [Realm.CloneMessage] for one of many similar messages: its
+// plain objects become rows that share their keys with those of the others.
+func (b *Builder) CloneMessage(msg *Object) *Object { return b.realm.cloneMessage(msg, b) }
+
+func (r *Realm) cloneMessage(msg *Object, shapes *Builder) *Object {
+	c := cloner{realm: r, shapes: shapes}
 	row, isRow := AsRow(msg)
 	for _, key := range [...]string{"req", "res"} {
 		var v Value
@@ -43,8 +54,9 @@ func (r *Realm) CloneMessage(msg *Object) *Object {
 }
 
 type cloner struct {
-	realm *Realm
-	depth int
+	realm  *Realm
+	depth  int
+	shapes *Builder // when set, plain objects become rows
 	// Most messages hold a few objects; a map would cost more than the copy.
 	few   [8][2]*Object
 	count int
@@ -83,7 +95,12 @@ func (c *cloner) object(o *Object) *Object {
 	if c.depth++; c.depth > MaxDepth {
 		panic(ErrTooDeep)
 	}
-	copied := c.copy(o)
+	var copied *Object
+	if row, ok := AsRow(o); ok {
+		copied = c.row(o, row.shallowCopy())
+	} else {
+		copied = c.copy(o)
+	}
 	c.depth--
 	return copied
 }
@@ -119,20 +136,32 @@ func (c *cloner) copy(o *Object) *Object {
 	return o
 }
 
-func (c *cloner) properties(o *Object) *Object {
-	if row, ok := AsRow(o); ok {
-		row = row.shallowCopy()
-		copied := c.remember(o, c.realm.vm.NewDynamicObject(row))
-		for i, cell := range row.cells {
-			row.cells[i] = c.value(cell)
+// row finishes a shallow copy of o.
+func (c *cloner) row(o *Object, row *Row) *Object {
+	copied := c.remember(o, c.realm.vm.NewDynamicObject(row))
+	for i, cell := range row.cells {
+		if nested, ok := cell.(*Object); ok {
+			row.cells[i] = c.object(nested)
 		}
-		return copied
+	}
+	return copied
+}
+
+func (c *cloner) properties(o *Object) *Object {
+	keys, proto := o.Keys(), o.Prototype()
+	plain := proto == nil || proto == c.realm.objectProto
+	if c.shapes != nil && plain {
+		c.shapes.keys = keys
+		columns := c.shapes.columns(0, true)
+		if c.shapes.keys = nil; columns != nil {
+			return c.row(o, rowFrom(o, columns))
+		}
 	}
 	copied := c.remember(o, c.realm.NewObject())
-	for _, key := range o.Keys() {
+	for _, key := range keys {
 		Set(copied, key, c.value(Get(o, key)))
 	}
-	if proto := o.Prototype(); proto != nil && proto != c.realm.objectProto {
+	if !plain {
 		_ = copied.SetPrototype(proto)
 	}
 	return copied
@@ -140,12 +169,25 @@ func (c *cloner) properties(o *Object) *Object {
 
 func (c *cloner) array(o *Object) *Object {
 	items := Items(o)
-	// The copy must exist before its elements are cloned: they may refer to it.
-	copied := c.remember(o, c.realm.NewArray(items))
-	for i, item := range items {
-		if nested, ok := item.(*Object); ok {
-			SetAt(copied, i, c.object(nested))
+	if !slices.ContainsFunc(items, func(item Value) bool { _, nested := item.(*Object); return nested }) {
+		return c.remember(o, c.realm.NewArray(items))
+	}
+	if outer := c.shapes; len(items) >= ManyRecords {
+		defer func() { c.shapes = outer }()
+		if outer == nil {
+			c.shapes = c.realm.NewBuilder()
 		}
+		if c.many == nil {
+			c.many = make(map[*Object]*Object, len(items))
+		}
+	}
+	// The copy must exist before its elements are cloned: they may refer to it.
+	copied := c.remember(o, c.realm.NewArray(nil))
+	for i, item := range items {
+		items[i] = c.value(item)
+	}
+	if err := c.realm.SetItems(copied, items); err != nil {
+		panic(err)
 	}
 	return copied
 }

@@ -11,6 +11,37 @@ import (
 // Get returns o[key], which may be inherited or undefined.
 func Get(o *Object, key string) Value { return orUndefined(o.Get(key)) }
 
+// Own reads several of an object's own properties, a row's at least cost.
+type Own struct {
+	object *Object
+	row    *Row
+}
+
+// OwnOf returns a reader of o's own properties.
+func OwnOf(o *Object) Own {
+	row, _ := AsRow(o)
+	return Own{o, row}
+}
+
+// Has reports whether the object has key.
+func (o Own) Has(key string) bool {
+	if o.row != nil {
+		return o.row.Has(key)
+	}
+	return HasOwn(o.object, key)
+}
+
+// Get returns the value under key, or undefined.
+func (o Own) Get(key string) Value {
+	if o.row != nil {
+		return orUndefined(o.row.Get(key))
+	}
+	if !HasOwn(o.object, key) {
+		return Undefined
+	}
+	return Get(o.object, key)
+}
+
 // Has is JavaScript's `key in o`.
 func Has(o *Object, key string) bool { return o.Get(key) != nil }
 
@@ -54,7 +85,7 @@ func Entries(o *Object) iter.Seq2[string, Value] {
 // Assign copies from's own properties to o, as Object.assign does.
 func Assign(o, from *Object) {
 	source, isRow := AsRow(from)
-	if target, ok := AsRow(o); ok && isRow && slices.Equal(target.Keys(), source.Keys()) {
+	if target, ok := AsRow(o); ok && isRow && (target.columns == source.columns || slices.Equal(target.Keys(), source.Keys())) {
 		for i := range source.Keys() {
 			target.store(i, source.Cell(i))
 		}
@@ -81,6 +112,13 @@ func Items(array *Object) []Value {
 		items[i] = At(array, i)
 	}
 	return items
+}
+
+// SetItems replaces all of an array's elements.
+func (r *Realm) SetItems(array *Object, items []Value) error {
+	Set(array, "length", Int(0)) // splice is slow to hand back what it removes
+	_, err := r.Invoke(array, "splice", append([]Value{Int(0), Int(0)}, items...)...)
+	return err
 }
 
 // RemoveAt takes element i out of an array and closes the gap.

@@ -1,6 +1,10 @@
 package message
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dop251/goja"
+)
 
 // maxSharedKeys bounds the key lists derived from one [Columns], so that rows
 // used as dictionaries do not grow them for ever.
@@ -92,11 +96,18 @@ type Table interface {
 // made only when read. It keeps its keys in order even if they look like
 // numbers, and it cannot be frozen or given accessors.
 type Row struct {
+	asValue
 	columns *Columns
 	table   Table
 	at      int
 	cells   []Value // a nil or missing cell is still in the table
 }
+
+// goja's Export allocates, so [AsRow] instead asks for a key that no script can
+// know, and the row answers with itself. asValue lets it pass for a value.
+var selfKey = "\x00" + NewID()[:7]
+
+type asValue struct{ *goja.Symbol }
 
 // NewRow returns an object that takes over cells, one for each column.
 func (r *Realm) NewRow(columns *Columns, cells []Value) *Object {
@@ -114,12 +125,15 @@ func (r *Realm) RowOf(o *Object) *Object {
 	if row, ok := AsRow(o); ok {
 		return r.vm.NewDynamicObject(row.shallowCopy())
 	}
-	keys := o.Keys()
-	cells := make([]Value, len(keys))
-	for i, key := range keys {
-		cells[i] = Get(o, key)
+	return r.vm.NewDynamicObject(rowFrom(o, NewColumns(o.Keys())))
+}
+
+func rowFrom(o *Object, columns *Columns) *Row {
+	row := newRow(columns, len(columns.names))
+	for i, key := range columns.names {
+		row.cells[i] = Get(o, key)
 	}
-	return r.NewRow(NewColumns(keys), cells)
+	return row
 }
 
 // AsRow returns the Row behind o, if there is one.
@@ -127,7 +141,7 @@ func AsRow(o *Object) (*Row, bool) {
 	if o.ExportType() != rowType {
 		return nil, false
 	}
-	row, ok := o.Export().(*Row)
+	row, ok := o.Get(selfKey).(*Row)
 	return row, ok
 }
 
@@ -166,6 +180,9 @@ func (r *Row) store(i int, v Value) {
 
 // Get implements goja.DynamicObject.
 func (r *Row) Get(key string) Value {
+	if key == selfKey {
+		return r
+	}
 	if i := r.columns.find(key); i >= 0 {
 		return r.Cell(i)
 	}
@@ -206,9 +223,33 @@ func (r *Row) Delete(key string) bool {
 // Keys implements goja.DynamicObject. The caller must not change the slice.
 func (r *Row) Keys() []string { return r.columns.names }
 
+// newRow returns a row of n nil cells, in one allocation if they are few.
+func newRow(columns *Columns, n int) (r *Row) {
+	switch {
+	case n > 0 && n <= 4:
+		both := new(struct {
+			row   Row
+			cells [4]Value
+		})
+		r, both.row.cells = &both.row, both.cells[:n]
+	case n > 4 && n <= 6:
+		both := new(struct {
+			row   Row
+			cells [6]Value
+		})
+		r, both.row.cells = &both.row, both.cells[:n]
+	default:
+		r = &Row{cells: make([]Value, n)}
+	}
+	r.columns = columns
+	return r
+}
+
 // shallowCopy returns a row with the same keys and cells.
 func (r *Row) shallowCopy() *Row {
-	c := &Row{columns: r.columns, table: r.table, at: r.at, cells: slices.Clone(r.cells)}
+	c := newRow(r.columns, len(r.cells))
+	c.table, c.at = r.table, r.at
+	copy(c.cells, r.cells)
 	if r.columns.private {
 		c.columns = NewColumns(slices.Clone(r.columns.names))
 		c.columns.private = true
