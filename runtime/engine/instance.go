@@ -35,6 +35,7 @@ type instance struct {
 	building  bool
 	hasStatus bool
 	leaving   bool // a deploy or a stop is about to close the node
+	closing   bool
 	soon      []func()
 	holds     map[*hold]bool
 

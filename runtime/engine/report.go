@@ -130,6 +130,9 @@ func (n *instance) complete(msg *message.Object) {
 func (n *instance) Error(err error, msg *message.Object) {
 	n.errors.Add(1)
 	n.engine.receipt.noteError(err)
+	if n.closing { // its work was cancelled, which is no fault of the message
+		n.engine.receipt.fail(node.ErrStopped)
+	}
 	if msg == nil || !n.offerToCatchers(err, msg) {
 		n.engine.uncaught.Add(1)
 		n.Logger().Error(err.Error())

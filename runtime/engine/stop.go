@@ -101,6 +101,7 @@ func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*ins
 func (n *instance) inFlight() bool { return n.backlog > len(n.parked) || n.pauses > 0 }
 
 func (n *instance) close(removed bool) {
+	n.closing = true
 	if closer, ok := n.impl.(node.Closer); ok {
 		n.guard(func() { closer.Close(removed) })
 	}

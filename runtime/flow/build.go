@@ -23,6 +23,7 @@ type builder struct {
 	members map[string][]entry  // the nodes of each subflow
 	links   map[string][]string // where each link out node leads
 	scopes  map[string]*Scope
+	placed  map[string]bool
 	wires   int
 	err     error
 }
@@ -36,6 +37,7 @@ func Build(file []map[string]any) (*Graph, error) {
 		members: map[string][]entry{},
 		links:   map[string][]string{},
 		scopes:  map[string]*Scope{},
+		placed:  map[string]bool{},
 	}
 	var outermost []entry
 	for _, fields := range b.index(file) {
@@ -124,7 +126,10 @@ func (b *builder) node(fields entry) *Node {
 
 // add puts a node in the graph. within lists the subflows around it, outermost first.
 func (b *builder) add(n *Node, within []entry) {
-	b.graph.Nodes = append(b.graph.Nodes, n)
+	if b.placed[n.ID] && b.err == nil {
+		b.err = fmt.Errorf("the id %q belongs to two nodes once subflows are expanded", n.ID)
+	}
+	b.graph.Nodes, b.placed[n.ID] = append(b.graph.Nodes, n), true
 	if id, ok := strings.CutPrefix(n.Type, "subflow:"); ok && b.saved[id]["type"] == "subflow" && b.err == nil {
 		b.expand(n, b.saved[id], within)
 	}
