@@ -238,20 +238,20 @@ func eval(c call) value {
 	c.spend(len(source))
 	var body evaluator
 	var result value
-	within("D3120", "$eval cannot read its expression", func() { body = compileSource(source, c.Options) })
-	within("D3121", "$eval failed", func() { result = body(c.run, context, c.scope) })
+	c.within("D3120", "$eval cannot read its expression", func() { body = compileSource(source, c.Options) })
+	c.within("D3121", "$eval failed", func() { result = body(c.run, context, c.scope) })
 	return result
 }
 
 // within gives the errors of f another code, except those of the limits and
 // those that already have it.
-func within(code, what string, f func()) {
+func (r *run) within(code, what string, f func()) {
 	err := func() (err error) {
 		defer catch(&err)
 		f()
 		return nil
 	}()
-	if inner, ok := errors.AsType[*Error](err); ok && slices.Contains([]string{code, "D1011", "D1012", "D2015"}, inner.code) {
+	if inner, ok := errors.AsType[*Error](err); r.stopped || ok && slices.Contains([]string{code, "D1011", "D1012", "D2015"}, inner.code) {
 		panic(failure{err})
 	}
 	if err != nil {

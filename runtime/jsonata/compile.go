@@ -240,7 +240,6 @@ func (r *run) edit(match value, update evaluator, removals []evaluator, scope *f
 }
 
 func (r *run) assign(target, source *message.Object) {
-	for _, key := range r.keys(source) {
-		message.Set(target, key, message.Get(source, key))
-	}
+	r.spend(stepsPerCheck / 8) // counting the keys would cost as much as the copy
+	message.Assign(target, source)
 }

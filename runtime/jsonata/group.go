@@ -40,13 +40,10 @@ type group struct {
 }
 
 func (g *grouping) build(r *run, input value, scope *frame) value {
-	object := r.Realm.NewObject()
 	if _, many := input.(*list); !many && g.names != nil {
-		for i, name := range g.names {
-			r.setIfAny(object, name, g.values[i](r, input, scope))
-		}
-		return object
+		return g.record(r, input, scope)
 	}
+	object := r.Realm.NewObject()
 	items := asList(input)
 	if items.len() == 0 && !items.tuples {
 		items = sequenceOf(nil)
@@ -60,6 +57,30 @@ func (g *grouping) build(r *run, input value, scope *frame) value {
 		r.setIfAny(object, found.key, g.values[found.pair](r, r.joined(found.members.items), inner))
 	}
 	return object
+}
+
+// manyObjects is the number from which it pays for objects to share their keys.
+const manyObjects = 64
+
+// record builds an object with literal keys from one item.
+func (g *grouping) record(r *run, item value, scope *frame) value {
+	if r.objects++; r.objects < manyObjects {
+		object := r.Realm.NewObject()
+		for i, name := range g.names {
+			r.setIfAny(object, name, g.values[i](r, item, scope))
+		}
+		return object
+	}
+	if r.builder == nil {
+		r.builder = r.Realm.NewBuilder()
+	}
+	mark := r.builder.Mark()
+	for i, name := range g.names {
+		if v := g.values[i](r, item, scope); v != nil {
+			r.builder.Add(name, r.export(v))
+		}
+	}
+	return r.builder.Object(mark, true)
 }
 
 func (r *run) setIfAny(object *message.Object, key string, v value) {

@@ -1,9 +1,6 @@
 package jsonata
 
-import (
-	"runtime/metrics"
-	"time"
-)
+import "time"
 
 // The limits of an evaluation.
 const (
@@ -11,22 +8,19 @@ const (
 	// DefaultMaxDepth counts nested expressions across calls, and nested data.
 	DefaultMaxDepth = 50_000
 
-	maxNesting    = 1_000
-	maxItems      = 10_000_000
-	maxTextBytes  = 128 << 20
-	maxHeapGrowth = 1 << 30
+	maxNesting   = 1_000
+	maxItems     = 10_000_000
+	maxTextBytes = 128 << 20
 
 	// stepsPerCheck is the work done between looks at the clock.
-	stepsPerCheck = 4096
-	// heapCheckPeriod keeps short evaluations from reading the heap's size.
-	heapCheckPeriod = 20 * time.Millisecond
+	stepsPerCheck = 256
 )
 
 // guard stops an evaluation that runs away.
 type guard struct {
-	depth, steps       int
-	started, heapRead  time.Time
-	heapAtFirstReading uint64
+	depth, steps int
+	started      time.Time
+	stopped      bool
 }
 
 // spend accounts for work, in steps of about one value each.
@@ -42,21 +36,16 @@ func (r *run) check() {
 	r.steps = 0
 	now := time.Now()
 	if r.started.IsZero() {
-		r.started, r.heapRead = now, now
+		r.started = now
 	}
 	if now.Sub(r.started) > r.Timeout {
 		panic(r.timedOut())
 	}
-	if now.Sub(r.heapRead) < heapCheckPeriod {
-		return
-	}
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	r.heapRead = now
-	if heap := sample[0].Value.Uint64(); r.heapAtFirstReading == 0 {
-		r.heapAtFirstReading = heap
-	} else if heap > r.heapAtFirstReading+maxHeapGrowth {
-		panic(fail("D2015", "the expression took more than its limit of %d MiB of memory", maxHeapGrowth>>20))
+	if r.Stopped != nil {
+		if err := r.Stopped(); err != nil {
+			r.stopped = true
+			panic(failure{err})
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ package jsonata
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"duckflow/runtime/message"
@@ -17,6 +18,8 @@ type Options struct {
 	Now func() time.Time
 	// Functions are added to the built-in ones, by name without the "$".
 	Functions map[string]Function
+	// Stopped, if set, is asked now and then; an error ends the evaluation.
+	Stopped func() error
 	// Timeout and MaxDepth replace [DefaultTimeout] and [DefaultMaxDepth].
 	Timeout  time.Duration
 	MaxDepth int
@@ -80,6 +83,13 @@ type run struct {
 	// exported finds the functions that were stored in objects again.
 	exported map[*message.Object]*function
 	finished bool
+	// objects counts those built; builder takes over once there are many.
+	objects int
+	builder *message.Builder
+	// lastText and lastJoined are the latest results of & and $append, with room
+	// to spare, so that adding to a result in a loop does not take quadratic time.
+	lastText   strings.Builder
+	lastJoined *list
 }
 
 // now is the same throughout an evaluation.

@@ -81,8 +81,8 @@ func (r *run) extend(l *list, v value) {
 	n := more.len()
 	checkItems(len(l.items) + n)
 	r.spend(n)
-	l.items = slices.Grow(l.items, n)
-	for i := range n {
+	l.items = append(slices.Grow(l.items, n), more.items...)
+	for i := range more.sourceLength {
 		l.items = append(l.items, more.at(i))
 	}
 }
@@ -104,8 +104,12 @@ func (r *run) joined(values []value) value {
 		case only == nil:
 			only = v
 		case all == nil:
-			all = &list{}
-			r.extend(all, only)
+			if all = (&list{}); only == value(r.lastJoined) {
+				all.items = r.lastJoined.items
+			} else {
+				r.extend(all, only)
+			}
+			r.lastJoined = all
 			fallthrough
 		default:
 			r.extend(all, v)

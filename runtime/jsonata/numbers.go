@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"duckflow/runtime/jsonata/picture"
 	"duckflow/runtime/message"
@@ -14,21 +15,26 @@ var numberText = regexp.MustCompile(`^(-?[0-9]+(\.[0-9]+)?([Ee][-+]?[0-9]+)?|0[x
 
 func toNumber(c call) value {
 	v := c.args[0]
-	if n, ok := message.AsBigInt(v); ok {
-		f, _ := n.Float64()
-		return message.Number(f)
-	}
 	switch typeOf(v) {
-	case tNumber, tBool:
-		return v.ToNumber()
+	case tNumber, tBool, tBigInt:
+		return message.Number(message.ToFloat(v))
 	case tString:
-		if numberText.MatchString(c.string(0)) {
+		text := c.string(0)
+		if f, err := strconv.ParseFloat(text, 64); err == nil && isPlainDecimal(text) {
+			return message.Number(f)
+		}
+		if numberText.MatchString(text) {
 			if number := v.ToNumber(); !math.IsInf(number.ToFloat(), 0) {
 				return number
 			}
 		}
 	}
 	panic(fail("D3030", "%s cannot be made a number", describe(v)))
+}
+
+// isPlainDecimal spares most numbers the regular expression.
+func isPlainDecimal(text string) bool {
+	return strings.Trim(text, "-.0123456789") == "" && !strings.HasSuffix(text, ".") && !strings.HasPrefix(strings.TrimPrefix(text, "-"), ".")
 }
 
 func round(c call) value { return message.Number(picture.Round(c.number(0), whole(c.number(1)))) }

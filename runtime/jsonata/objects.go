@@ -100,7 +100,6 @@ func sift(c call) value {
 
 // clone is Node-RED's $clone, which keeps Buffers and Dates and shares req and res.
 func clone(c call) value {
-	// The size of the copy is not known, so look at the clock after each few.
-	c.spend(stepsPerCheck / 8)
+	c.check() // the size of the copy is not known
 	return adopt(c.Realm.CloneMessage(c.export(c.args[0]).(*message.Object)))
 }

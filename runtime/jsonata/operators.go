@@ -3,6 +3,7 @@ package jsonata
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"duckflow/runtime/message"
 )
@@ -165,15 +166,32 @@ func concatenated(n *node, operands []*node) []*node {
 
 func concatenate(operands []evaluator) evaluator {
 	return func(r *run, context value, scope *frame) value {
-		text := make([]byte, 0, 64)
+		parts, size := make([]string, 0, 8), 0
 		for _, operand := range operands {
-			text = append(text, r.text(operand(r, context, scope), "")...)
-			checkText(len(text))
+			part := r.text(operand(r, context, scope), "")
+			parts, size = append(parts, part), size+len(part)
+			checkText(size)
 		}
-		r.spendOnText(len(text))
-		return message.String(string(text))
+		if len(parts[0]) < longText {
+			r.spendOnText(size)
+			return message.String(strings.Join(parts, ""))
+		}
+		if r.lastText.String() == parts[0] {
+			parts = parts[1:]
+		} else {
+			r.lastText.Reset()
+		}
+		r.spendOnText(size - r.lastText.Len())
+		r.lastText.Grow(size - r.lastText.Len())
+		for _, part := range parts {
+			r.lastText.WriteString(part)
+		}
+		return message.String(r.lastText.String())
 	}
 }
+
+// longText is the length from which a string is worth adding to in place.
+const longText = 256
 
 // order compares two numbers or two strings.
 func order(a, b value) int {

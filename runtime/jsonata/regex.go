@@ -66,8 +66,7 @@ func (s *search) from(start place) *match {
 	} else if err != nil {
 		panic(s.run.timedOut())
 	}
-	// One match can take long, so a few of them are worth a look at the clock.
-	s.run.spend(stepsPerCheck / 8)
+	s.run.check() // one match can take long
 	if found == nil {
 		return nil
 	}

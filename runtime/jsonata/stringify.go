@@ -37,7 +37,8 @@ func (r *run) text(v value, indent string) string {
 
 // shortened rounds a fraction to 15 digits, which hides the noise of binary arithmetic.
 func shortened(f float64) float64 {
-	if f == math.Trunc(f) {
+	// Most readings have few digits, and need no trip through text.
+	if f == math.Trunc(f) || math.Abs(f) < 1e9 && math.Round(f*1e6)/1e6 == f {
 		return f
 	}
 	var room [32]byte
@@ -63,8 +64,9 @@ func (p *printable) of(v value) value {
 	case tString:
 		p.bytes += len(v.String())
 	case tNumber:
-		if f, ok := numeric(v); ok && shortened(f) != f {
-			return message.Number(shortened(f))
+		f, ok := numeric(v)
+		if short := shortened(f); ok && short != f {
+			return message.Number(short)
 		}
 	case tArray, tObject:
 		if p.level++; p.level > message.MaxDepth {

@@ -1,6 +1,10 @@
 package message
 
-import "github.com/dop251/goja"
+import (
+	"errors"
+
+	"github.com/dop251/goja"
+)
 
 // NewCallable returns a JavaScript function that runs f and throws its error.
 // f must not keep args.
@@ -20,7 +24,11 @@ func (r *Realm) Apply(function *Object, this Value, args []Value) (Value, error)
 	if !ok {
 		return nil, &Thrown{Value: r.vm.NewTypeError("the value is not a function")}
 	}
-	return call(this, args...)
+	result, err := call(this, args...)
+	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
+		err = &Thrown{Value: thrown.Value()}
+	}
+	return result, err
 }
 
 // NewInstance returns an empty object that inherits from prototype.
@@ -29,4 +37,9 @@ func (r *Realm) NewInstance(prototype *Object) *Object { return r.vm.CreateObjec
 // CallBuiltin calls a global function of JavaScript, such as encodeURI.
 func (r *Realm) CallBuiltin(name string, args ...Value) (Value, error) {
 	return r.Invoke(r.builtins, name, args...)
+}
+
+// SetHidden gives o a property that Keys and for…in do not list, as a method is.
+func SetHidden(o *Object, key string, v Value) {
+	_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 }

@@ -5,16 +5,26 @@ import (
 	"regexp"
 
 	"duckflow/runtime/jsonata"
+	"duckflow/runtime/jsonata/moment"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
 // Expression is a compiled JSONata expression with Node-RED's additions.
 type Expression struct {
-	compiled *jsonata.Expression
-	realm    *message.Realm
+	compiled   *jsonata.Expression
+	realm      *message.Realm
+	supervisor Supervisor // may be nil
 	// namesMsg marks an expression that says msg.payload for payload.
 	namesMsg bool
+}
+
+// Supervisor stops an evaluation that takes too much memory or holds up a
+// redeploy. An environment offers one through a method of the same name.
+type Supervisor interface {
+	// Supervise runs f, which asks Stopped now and then whether it must end.
+	Supervise(f func() error) error
+	Stopped() error
 }
 
 // Binding gives a value to a variable; Name has no "$".
@@ -25,21 +35,28 @@ var wordMsg = regexp.MustCompile(`(?:^|[^\w'".])msg(?:$|[^\w'"])`)
 
 // CompileExpression parses a JSONata expression. Its errors are [node.Coded].
 func CompileExpression(env node.Environment, text string) (*Expression, error) {
-	compiled, err := jsonata.Compile(text, jsonata.Options{
+	e := &Expression{realm: env.Realm(), namesMsg: wordMsg.MatchString(text)}
+	options := jsonata.Options{
 		Realm: env.Realm(),
 		Now:   env.Now,
 		Functions: map[string]jsonata.Function{
 			"flowContext":   contextFunction(env, node.FlowScope),
 			"globalContext": contextFunction(env, node.GlobalScope),
+			"moment":        {Arity: 4, Call: moment.NewLibrary(env.Realm(), env.Now).New},
 			"env": {Arity: 1, Call: func(args []message.Value) (message.Value, error) {
 				return envOrEmpty(env, args[0].String()), nil
 			}},
 		},
-	})
-	if err != nil {
+	}
+	if host, ok := env.(interface{ Supervisor() Supervisor }); ok {
+		e.supervisor = host.Supervisor()
+		options.Stopped = e.supervisor.Stopped
+	}
+	var err error
+	if e.compiled, err = jsonata.Compile(text, options); err != nil {
 		return nil, err
 	}
-	return &Expression{compiled, env.Realm(), wordMsg.MatchString(text)}, nil
+	return e, nil
 }
 
 // Evaluate runs the expression on input, usually a message. The result may be
@@ -50,7 +67,15 @@ func (e *Expression) Evaluate(input message.Value, bindings ...Binding) (message
 		message.Set(wrapper, "msg", input)
 		input = wrapper
 	}
-	return e.compiled.Evaluate(input, bindings...)
+	if e.supervisor == nil {
+		return e.compiled.Evaluate(input, bindings...)
+	}
+	result := message.Undefined
+	err := e.supervisor.Supervise(func() (err error) {
+		result, err = e.compiled.Evaluate(input, bindings...)
+		return err
+	})
+	return result, err
 }
 
 func contextFunction(env node.Environment, scope node.ContextScope) jsonata.Function {

@@ -4,11 +4,11 @@ package property
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
+	"duckflow/runtime/jsonata/moment"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -51,7 +51,7 @@ func Compile(env node.Environment, kind, text string) (Getter, error) {
 	case "bin":
 		return buffer(env.Realm(), text)
 	case "date":
-		return date(env, text)
+		return date(env, text), nil
 	case "jsonata":
 		expression, err := CompileExpression(env, text)
 		if err != nil {
@@ -90,14 +90,8 @@ func buffer(realm *message.Realm, text string) (Getter, error) {
 	if err != nil {
 		return nil, err
 	}
-	var data []byte
-	if s, ok := message.AsString(parsed); ok {
-		data = []byte(s)
-	} else if array, ok := message.AsArray(parsed); ok {
-		for _, item := range message.Items(array) {
-			data = append(data, byte(item.ToInteger()))
-		}
-	} else {
+	data, ok := message.ToBytes(parsed)
+	if !ok {
 		return nil, bufferError{}
 	}
 	return func(*message.Object) (message.Value, error) { return realm.NewBuffer(bytes.Clone(data)), nil }, nil
@@ -105,7 +99,7 @@ func buffer(realm *message.Realm, text string) (Getter, error) {
 
 // date gives the time in milliseconds, as a Date, as ISO text or in a
 // Moment.js format.
-func date(env node.Environment, format string) (Getter, error) {
+func date(env node.Environment, format string) Getter {
 	var show func(time.Time) message.Value
 	switch format {
 	case "":
@@ -115,9 +109,10 @@ func date(env node.Environment, format string) (Getter, error) {
 	case "iso":
 		show = func(t time.Time) message.Value { return message.String(string(message.AppendISOTime(nil, t))) }
 	default:
-		return nil, fmt.Errorf("the date format %q is not supported", format)
+		write := moment.Formatter(format)
+		show = func(t time.Time) message.Value { return message.String(write(t)) }
 	}
-	return func(*message.Object) (message.Value, error) { return show(env.Now()), nil }, nil
+	return func(*message.Object) (message.Value, error) { return show(env.Now()), nil }
 }
 
 var envReference = regexp.MustCompile(`\$\{[^}]+\}`)
@@ -129,10 +124,10 @@ func Env(env node.Environment, text string) message.Value {
 	case "":
 		return envOrEmpty(env, text)
 	case text:
-		return envOrEmpty(env, text[2 : len(text)-1])
+		return envOrEmpty(env, text[2:len(text)-1])
 	}
 	return message.String(envReference.ReplaceAllStringFunc(text, func(reference string) string {
-		return envOrEmpty(env, reference[2 : len(reference)-1]).String()
+		return envOrEmpty(env, reference[2:len(reference)-1]).String()
 	}))
 }
 
