@@ -11,7 +11,7 @@ func Types() []node.Type {
 	return []node.Type{
 		{Name: "junction", New: newRelay},
 		{Name: "inject", New: newInject},
-		{Name: "debug", New: newDebug},
+		{Name: "debug", KeepsEmptyName: true, New: newDebug},
 		{Name: "complete", New: watching(node.Completions)},
 		{Name: "catch", New: watching(node.Errors)},
 		{Name: "status", New: watching(node.Statuses)},

@@ -6,12 +6,12 @@ import "duckflow/runtime/node"
 // Types lists the package's nodes.
 func Types() []node.Type {
 	return []node.Type{
-		{Name: "function", New: newFunction},
+		{Name: "function", KeepsEmptyName: true, New: newFunction},
 		{Name: "switch", New: newSwitch},
 		{Name: "change", New: newChange},
 		{Name: "range", New: newRange},
-		{Name: "template", New: newTemplate},
-		{Name: "delay", New: newDelay},
+		{Name: "template", KeepsEmptyName: true, New: newTemplate},
+		{Name: "delay", KeepsEmptyName: true, New: newDelay},
 		{Name: "trigger", New: newTrigger},
 		{Name: "rbe", New: newFilter},
 	}

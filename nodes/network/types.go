@@ -15,8 +15,8 @@ import (
 // Types lists the package's nodes.
 func Types() []node.Type {
 	return slices.Concat([]node.Type{
-		{Name: "http in", New: newHTTPIn},
-		{Name: "http response", New: newHTTPResponse},
+		{Name: "http in", Network: true, New: newHTTPIn},
+		{Name: "http response", Network: true, New: newHTTPResponse},
 		link.TLSType(),
 		link.ProxyType(),
 		httprequest.Type(),

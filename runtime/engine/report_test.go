@@ -76,3 +76,12 @@ func TestAGlobalConfigNodeReportsThroughItsUsers(t *testing.T) {
 	assert.Len(t, b.Take("outError"), 1)
 	assert.Empty(t, b.Take("outOther"))
 }
+
+func TestOnlySomeTypesKeepAnEmptyName(t *testing.T) {
+	b := start(t, `[`+script("f", `return msg`)+`,"name":"","wires":[["p"]]},{"id":"p","type":"part","name":"","wires":[]},
+		{"id":"c","type":"complete","scope":["f","p"],"wires":[["out"]]}]`)
+	b.Send("f", `{}`)
+	assert.Equal(t, []string{
+		`{"complete":{"source":{"id":"f","type":"function","name":""}}}`, `{"complete":{"source":{"id":"p","type":"part"}}}`,
+	}, b.Messages("out"))
+}

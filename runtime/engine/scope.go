@@ -198,7 +198,7 @@ func (n *instance) Env(name string) message.Value {
 }
 
 func (n *instance) name() message.Value {
-	if n.info.Name == "" {
+	if n.info.Name == "" && (n.saved.Fields["name"] != "" || !n.engine.types[n.info.Type].KeepsEmptyName) {
 		return message.Undefined
 	}
 	return message.String(n.info.Name)

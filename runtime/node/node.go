@@ -19,6 +19,9 @@ type Type struct {
 	// Network marks a node that talks to other machines or devices. `duckflow
 	// test` replaces it with an inert one.
 	Network bool
+	// KeepsEmptyName makes a name saved as "" appear as "", not undefined, in
+	// errors, statuses and NR_NODE_NAME, as it does for a few types in Node-RED.
+	KeepsEmptyName bool
 	// Credentials lists the secret fields, which are stored apart from the flow.
 	Credentials []Credential
 	// New makes one node. It reads its settings with [Host.Decode].
