@@ -1,17 +1,40 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test test-integration lint
+WORKSPACE ?= .workspace
 
-build:
+.PHONY: build editor run test-browser test test-integration lint
+
+build: editor
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/duckflow ./cmd/duckflow
+
+# Packs Node-RED's editor and examples/ for the binary to embed.
+editor: editor/node_modules/.package-lock.json
+	go run ./editor/pack
+
+editor/node_modules/.package-lock.json: editor/package-lock.json
+	cd editor && npm ci
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci
+
+# Opens a copy of flows/, which keeps your edits until you delete it.
+run: build
+	test -d $(WORKSPACE) || cp -R flows $(WORKSPACE)
+	cd $(WORKSPACE) && $(CURDIR)/bin/duckflow serve --userDir . $(ARGS)
 
 test:
 	go test -race ./...
 
 # Needs the servers and the browser that .ci/run installs.
-test-integration:
+test-integration: node_modules/.package-lock.json
 	go test -race -tags integration -run Integration ./...
 
-lint:
+# Needs Chromium; CHROMIUM names it if it is not /usr/bin/chromium.
+test-browser: build node_modules/.package-lock.json
+	node --test --test-concurrency=1 editor/test/*.test.mjs
+
+lint: node_modules/.package-lock.json
+	npx eslint .
+	npx tsc
 	$(GOLANGCI_LINT) run --build-tags integration

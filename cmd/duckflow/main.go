@@ -38,6 +38,7 @@ func commands() []*cobra.Command {
 		runCommand(),
 		testCommand(),
 		serveCommand(),
+		hashPasswordCommand(),
 	}
 }
 

@@ -27,7 +27,6 @@ type httpIn struct {
 	removeRoute func()
 	closed      chan struct{}
 	unanswered  atomic.Int32
-	refused     int
 }
 
 func newHTTPIn(h node.Host) (node.Node, error) {
@@ -78,7 +77,7 @@ func (n *httpIn) serve(w http.ResponseWriter, r *http.Request, match routes.Matc
 	defer n.unanswered.Add(-1)
 	if n.unanswered.Add(1) > maxUnanswered {
 		routes.Unavailable(w, "too many requests are waiting for an answer")
-		n.host.Post(n.countRefusal)
+		n.host.Refuse("10,000 requests are waiting for an answer, so another got 503")
 		return
 	}
 	request, err := express.NewRequest(r, n.path, match)
@@ -105,7 +104,7 @@ func (n *httpIn) admit(request *express.Request, response *express.Response) {
 	}
 	if n.host.Congested() {
 		response.Refuse(http.StatusServiceUnavailable, "the flow has too long a backlog")
-		n.countRefusal()
+		n.host.Refuse("the flow has too long a backlog, so a request got 503")
 		return
 	}
 	req, err := n.classes.Request(request)
@@ -122,11 +121,4 @@ func (n *httpIn) admit(request *express.Request, response *express.Response) {
 	message.Set(msg, "res", n.classes.Response(response))
 	message.Set(msg, "payload", message.Get(req, payload))
 	n.host.Send(msg)
-}
-
-// countRefusal reports the 1st, 2nd, 4th, 8th… so that overload does not flood the log.
-func (n *httpIn) countRefusal() {
-	if n.refused++; n.refused&(n.refused-1) == 0 {
-		n.host.Logger().Warn("the flow is overloaded, so requests are refused with 503", "refused", n.refused)
-	}
 }

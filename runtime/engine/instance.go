@@ -54,7 +54,7 @@ func (e *Engine) newInstance(saved *flow.Node) *instance {
 		n.info.Name = name
 	}
 	n.logger = sync.OnceValue(func() *slog.Logger {
-		return e.options.Logger.With("type", n.info.Type, "node", n.info.Label())
+		return e.options.Logger.With("type", n.info.Type, "node", n.info)
 	})
 	return n
 }

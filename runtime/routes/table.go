@@ -31,8 +31,6 @@ type Table struct {
 	MaxBody int64
 	// CORS, if set, opens every route to other origins.
 	CORS *CORS
-	// Used, if set, is called whenever a route is added. It must not block.
-	Used func()
 
 	mu      sync.Mutex
 	routes  atomic.Pointer[[]*route]
@@ -72,9 +70,6 @@ func (t *Table) Add(method, path string, handle Handler) (remove func(), err err
 	}
 	added := &route{strings.ToUpper(method), compiled, handle}
 	t.change(func(routes []*route) []*route { return append(routes, added) })
-	if t.Used != nil {
-		t.Used()
-	}
 	return func() {
 		t.change(func(routes []*route) []*route {
 			return slices.DeleteFunc(routes, func(r *route) bool { return r == added })
@@ -95,6 +90,9 @@ func (t *Table) current() []*route {
 	}
 	return nil
 }
+
+// Len counts the routes.
+func (t *Table) Len() int { return len(t.current()) }
 
 // Hold makes requests that fit no route wait until release is called, so that
 // a deploy turns none of them into a 404.
@@ -135,6 +133,15 @@ func (t *Table) Serve(w http.ResponseWriter, r *http.Request, root string) bool 
 		Unavailable(w, "the flows are being deployed")
 	}
 	return true
+}
+
+// Has reports whether a route names exactly the path of a request. A
+// pattern such as /* does not count, so that it does not hide /healthz.
+func (t *Table) Has(r *http.Request, root string) bool {
+	path, within := strings.CutPrefix(r.URL.Path, root)
+	return within && slices.ContainsFunc(t.current(), func(candidate *route) bool {
+		return candidate.pattern.literal == path && (candidate.method == r.Method || candidate.method == "")
+	})
 }
 
 func (t *Table) dispatch(w http.ResponseWriter, r *http.Request, root, path string) bool {

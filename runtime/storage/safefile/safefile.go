@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,13 +25,15 @@ type File struct {
 	// KeepPrevious also keeps the version before the last write, under
 	// Node-RED's name for it: .NAME.backup.
 	KeepPrevious bool
+	// ReadOnly keeps Read from making a copy or mending the file.
+	ReadOnly bool
 }
 
 // ErrDamaged marks a file that is damaged and has no good copy.
 var ErrDamaged = errors.New("there is no good copy")
 
 func (f File) sibling(suffix string) string {
-	return filepath.Join(filepath.Dir(f.Path), "."+filepath.Base(f.Path)+suffix)
+	return filepath.Join(filepath.Dir(f.Path), "."+strings.TrimPrefix(filepath.Base(f.Path), ".")+suffix)
 }
 
 func (f File) good() string     { return f.sibling(".good") }
@@ -82,6 +85,10 @@ func (f File) Read(log *slog.Logger, check func([]byte) error) ([]byte, error) {
 		if err != nil || check(data) != nil {
 			continue
 		}
+		if f.ReadOnly {
+			log.Warn("a file is damaged, so its last good copy is used", "file", f.Path, "damage", damage, "copy", source)
+			return data, nil
+		}
 		aside, err := f.SetAside()
 		if err == nil {
 			err = Replace(f.Path, data, f.mode())
@@ -99,7 +106,7 @@ func (f File) Read(log *slog.Logger, check func([]byte) error) ([]byte, error) {
 // refreshCopy covers a file that another program wrote. A read-only directory
 // is no reason not to start, so failure is ignored.
 func (f File) refreshCopy(data []byte) {
-	if kept, err := os.ReadFile(f.good()); err != nil || !bytes.Equal(kept, data) {
+	if kept, err := os.ReadFile(f.good()); !f.ReadOnly && (err != nil || !bytes.Equal(kept, data)) {
 		_ = Replace(f.good(), data, f.mode())
 	}
 }
