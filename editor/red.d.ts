@@ -1,0 +1,71 @@
+// The parts of the editor's API that our dialogs and plugins use. Add to it as they use more.
+
+declare namespace RED {
+  /** A node on the canvas, with the fields P that it saves. */
+  type Node<P> = P & { id: string; type: string; z: string; name: string; _: (key: string) => string };
+
+  interface Field<P, V> {
+    value: V;
+    required?: boolean;
+    /** The type of the config node that the field names. */
+    type?: string;
+    validate?: (this: Node<P>, value: any, options?: object) => boolean | string;
+  }
+
+  interface Definition<P> {
+    category: string;
+    defaults: { [K in keyof P]: Field<P, P[K]> };
+    credentials?: Record<string, { type: "text" | "password" }>;
+    color?: string;
+    icon?: string;
+    align?: "left" | "right";
+    inputs?: number;
+    outputs?: number;
+    paletteLabel?: string;
+    inputLabels?: string | string[];
+    outputLabels?: string | string[];
+    label?: string | ((this: Node<P>) => string);
+    labelStyle?: string | ((this: Node<P>) => string);
+    oneditprepare?: (this: Node<P>) => void;
+    oneditsave?: (this: Node<P>) => void;
+    oneditcancel?: (this: Node<P>) => void;
+    oneditresize?: (this: Node<P>, size: { width: number; height: number }) => void;
+  }
+
+  interface CodeEditor {
+    getValue(): string;
+    setValue(text: string, cursor?: number): void;
+    resize(): void;
+    focus(): void;
+    destroy(): void;
+  }
+
+  const nodes: {
+    registerType<P>(type: string, definition: Definition<P>): void;
+    node(id: string): Node<Record<string, any>> | undefined;
+    eachNode(visit: (node: Node<Record<string, any>>) => void): void;
+    eachConfig(visit: (node: Node<Record<string, any>>) => void): void;
+  };
+  const plugins: { registerPlugin(id: string, plugin: { onadd?: () => void }): void };
+  const editor: { createEditor(options: { id: string; mode: string; value?: string }): CodeEditor };
+  const sidebar: {
+    addTab(tab: { id: string; label: string; name: string; iconClass: string; content: JQuery | Element; [option: string]: unknown }): void;
+    show(id: string): void;
+  };
+  const view: { reveal(id: string): void };
+  const actions: { invoke(name: string, ...args: unknown[]): void };
+  const events: { on(name: string, handler: (...args: any[]) => void): void };
+  const comms: { subscribe(topic: string, handler: (topic: string, data: any) => void): void };
+  const user: { hasPermission(permission: string): boolean };
+  const validators: {
+    number(blankAllowed?: boolean): (value: unknown) => boolean | string;
+    regex(pattern: RegExp): (value: unknown) => boolean | string;
+  };
+  const settings: { duckflowVersion: string };
+  function notify(text: string | JQuery, options?: string | { type?: string; timeout?: number }): void;
+}
+
+interface JQuery {
+  typedInput(options: object): JQuery;
+  typedInput(action: string, ...args: unknown[]): any;
+}
