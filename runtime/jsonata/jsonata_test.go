@@ -108,6 +108,7 @@ $filter([1..4], function($v, $i){$i > 1}) ~> $map($string) ~> $reduce(function($
 ($a := $append([1, 2], 3); [[$append($a, 4)], [$append($a, 5)], [$a]]) → [[1,2,3,4],[1,2,3,5],[1,2,3]]
 ($s := $pad("", 300) & "a"; [$s & "b", $s & "c" & $s, $s].$trim()) → ["ab","ac a","a"]
 $number("1.")                                → D3030
+$string([{"é": "é"}])                        → "[{\"é\":\"é\"}]"
 broken()                                     → Error: no
 big + 1                                      → T2001
 "a" < 1                                      → T2009

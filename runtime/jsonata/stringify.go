@@ -81,11 +81,14 @@ func (p *printable) of(v value) value {
 	return v
 }
 
+// changed leaves strings out, since == panics on some of their representations.
+func changed(before, after value) bool { return typeOf(before) != tString && before != after }
+
 func (p *printable) list(l *list) *list {
 	result := l
 	for i := range l.len() {
 		item := l.at(i)
-		if ready := p.of(item); ready != item {
+		if ready := p.of(item); changed(item, ready) {
 			if result == l {
 				result = arrayOf(p.copyItems(l))
 			}
@@ -107,7 +110,7 @@ func (p *printable) object(o *message.Object) *message.Object {
 	for _, key := range p.keys(o) {
 		p.bytes += len(key)
 		member := get(o, key)
-		if ready := p.of(member); ready != member {
+		if ready := p.of(member); changed(member, ready) {
 			if result == o {
 				result = p.Realm.NewObject()
 				p.assign(result, o)
