@@ -1,0 +1,105 @@
+package sqltext
+
+// Split returns the statements of a script, without the semicolons and
+// comments between them.
+func Split(script string) (statements []string) {
+	for first, rest := Cut(script); first != ""; first, rest = Cut(rest) {
+		statements = append(statements, first)
+	}
+	return statements
+}
+
+// Cut returns the first statement of a script, or "" if it has none, and the rest.
+func Cut(script string) (first, rest string) {
+	l := Lex(script)
+	for l.Take(";") {
+	}
+	start, end := l.Start, l.Start
+	for ; l.Kind != End && !l.Is(";"); l.Next() {
+		end = l.End()
+	}
+	return script[start:end], script[l.End():]
+}
+
+// Verb is what a statement does, as far as a session must know.
+type Verb uint8
+
+// The verbs.
+const (
+	Other Verb = iota // may change the catalog or the settings
+	Query             // can stand as a subquery
+	Write             // changes or copies rows, and nothing else
+	Begin
+	Commit
+	Rollback
+	Checkpoint
+)
+
+// VerbOf classifies one statement.
+func VerbOf(statement string) Verb {
+	l := Lex(statement)
+	switch {
+	case l.IsAny("SELECT", "FROM", "VALUES", "TABLE", "(", "PIVOT", "UNPIVOT", "DESCRIBE", "SHOW", "SUMMARIZE"):
+		return Query
+	case l.IsAny("INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE"):
+		return Write
+	case l.Is("COPY") && !l.Take("COPY", "FROM", "DATABASE"):
+		return Write
+	case l.IsAny("BEGIN", "START"):
+		return Begin
+	case l.IsAny("COMMIT", "END"):
+		return Commit
+	case l.IsAny("ROLLBACK", "ABORT"):
+		return Rollback
+	case l.IsAny("CHECKPOINT", "FORCE"):
+		return Checkpoint
+	case l.Is("WITH"):
+		for depth := 0; l.Kind != End; l.Next() {
+			if depth += l.Nesting(); depth == 0 && l.IsAny("SELECT", "FROM") {
+				break
+			} else if depth == 0 && l.IsAny("INSERT", "UPDATE", "DELETE", "MERGE") {
+				return Write
+			}
+		}
+		return Query
+	}
+	return Other
+}
+
+// Mentions reports whether sql holds one of the given words outside its strings.
+func Mentions(sql string, words ...string) bool {
+	for l := Lex(sql); l.Kind != End; l.Next() {
+		if l.IsAny(words...) {
+			return true
+		}
+	}
+	return false
+}
+
+// Calls reports whether sql calls one of the given functions.
+func Calls(sql string, functions ...string) bool {
+	for l := Lex(sql); l.Kind != End; {
+		named := l.IsAny(functions...)
+		if l.Next(); named && l.Is("(") {
+			return true
+		}
+	}
+	return false
+}
+
+// Items returns the comma-separated parts of the first bracket in sql.
+func Items(sql string) (items []string) {
+	start, depth := 0, 0
+	for l := Lex(sql); l.Kind != End; l.Next() {
+		depth += l.Nesting()
+		switch {
+		case depth == 1 && l.Nesting() == 1:
+			start = l.End()
+		case depth == 1 && l.Is(","):
+			items, start = append(items, sql[start:l.Start]), l.End()
+		case depth == 0 && l.Nesting() == -1:
+			return append(items, sql[start:l.Start])
+		}
+	}
+	return items
+}

@@ -1,0 +1,124 @@
+package value
+
+import (
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// AppendText writes v as text that DuckDB casts back to it; NULL as nothing.
+func (v Value) AppendText(b []byte) []byte {
+	switch v.Kind {
+	case Bool:
+		return strconv.AppendBool(b, v.Int != 0)
+	case Int:
+		return strconv.AppendInt(b, v.Int, 10)
+	case Decimal:
+		return append(b, WithPoint(strconv.FormatInt(v.Int, 10), int(v.Scale))...)
+	case Float:
+		return appendFloat(b, v.Float())
+	case Blob:
+		return appendBlob(b, v.Text)
+	case Time:
+		return appendTime(b, v.Time())
+	case List, Struct:
+		return v.AppendJSON(b)
+	}
+	return append(b, v.Text...)
+}
+
+func (v Value) String() string {
+	if v.Kind == String {
+		return v.Text
+	}
+	return string(v.AppendText(nil))
+}
+
+// WithPoint moves the decimal point of an integer scale places to the left.
+func WithPoint(integer string, scale int) string {
+	if scale == 0 {
+		return integer
+	}
+	sign := ""
+	if integer[0] == '-' {
+		sign, integer = "-", integer[1:]
+	}
+	for len(integer) <= scale {
+		integer = "0" + integer
+	}
+	return sign + integer[:len(integer)-scale] + "." + integer[len(integer)-scale:]
+}
+
+func appendFloat(b []byte, f float64) []byte {
+	switch abs := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(b, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(b, "-Infinity"...)
+	case abs != 0 && (abs < 1e-6 || abs >= 1e21):
+		return strconv.AppendFloat(b, f, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(b, f, 'f', -1, 64)
+}
+
+func appendBlob(b []byte, blob string) []byte {
+	const hexDigits = "0123456789ABCDEF"
+	for i := range len(blob) {
+		if c := blob[i]; c < ' ' || c > '~' || c == '\\' || c == '\'' || c == '"' {
+			b = append(b, '\\', 'x', hexDigits[c>>4], hexDigits[c&15])
+		} else {
+			b = append(b, c)
+		}
+	}
+	return b
+}
+
+// appendTime writes ISO 8601 as JavaScript does, with more digits if they count.
+func appendTime(b []byte, t time.Time) []byte {
+	switch nanos := t.Nanosecond(); {
+	case nanos%1e6 == 0:
+		return t.AppendFormat(b, "2006-01-02T15:04:05.000Z")
+	case nanos%1e3 == 0:
+		return t.AppendFormat(b, "2006-01-02T15:04:05.000000Z")
+	}
+	return t.AppendFormat(b, "2006-01-02T15:04:05.000000000Z")
+}
+
+// AppendJSON writes v as the JSON that DuckDB reads, which has NaN and Infinity.
+func (v Value) AppendJSON(b []byte) []byte {
+	switch v.Kind {
+	case Null:
+		return append(b, "null"...)
+	case String, Blob, Time:
+		b, _ = jsontext.AppendQuote(b, v.String())
+		return b
+	case List, Struct:
+		brackets := "[]"
+		if v.Kind == Struct {
+			brackets = "{}"
+		}
+		b = append(b, brackets[0])
+		for i, item := range v.Items {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			if v.Kind == Struct {
+				b = append(OfString(v.Keys[i]).AppendJSON(b), ':')
+			}
+			b = item.AppendJSON(b)
+		}
+		return append(b, brackets[1])
+	}
+	return v.AppendText(b)
+}
+
+// Flat returns a list or struct as JSON, which DuckDB casts to whatever nested
+// type a column has, and any other value as it is.
+func (v Value) Flat() Value {
+	if v.Nested == nil {
+		return v
+	}
+	return Value{Kind: JSON, Text: string(v.AppendJSON(nil))}
+}
