@@ -44,12 +44,20 @@ func (c *csvConfig) quote(b []byte, cell, separator string) []byte {
 	return append(b, cell...)
 }
 
+// quoteName is quote, except that the legacy writer lets a name's own quotes stand.
+func (c *csvConfig) quoteName(b []byte, name, separator string) []byte {
+	if !c.rfc() && !strings.Contains(name, separator) && !strings.ContainsAny(name, "\r\n") {
+		return append(b, name...)
+	}
+	return c.quote(b, name, separator)
+}
+
 // columns returns names as msg.columns has them.
 func (c *csvConfig) columns(names []string, keepEmpty bool) message.Value {
 	var b []byte
 	for _, name := range names {
 		if name != "" || keepEmpty {
-			b = append(c.quote(b, name, ","), ',')
+			b = append(c.quoteName(b, name, ","), ',')
 		}
 	}
 	return message.String(strings.TrimSuffix(string(b), ","))

@@ -89,7 +89,7 @@ func (w *csvWriter) headerLine(msg *message.Object, rows []message.Value) {
 	}
 	for i, name := range w.header {
 		w.separate(i)
-		w.out = w.quote(w.out, name, w.Separator)
+		w.out = w.quoteName(w.out, name, w.Separator)
 	}
 	w.out = append(w.out, w.Newline...)
 	w.headerSent = w.HeaderOut == "once"

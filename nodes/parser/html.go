@@ -85,14 +85,18 @@ func (n *htmlNode) find(msg *message.Object, page message.Value) ([]*html.Node, 
 		}
 	}
 	text, ok := textOf(page)
-	if !ok && message.IsNullish(page) {
-		return nil, fmt.Errorf("expected HTML as a string, not %s", page)
+	if !ok && message.KindOf(page) < message.KindObject {
+		return nil, fmt.Errorf("expected HTML as a string or a Buffer, but got a value of type %s", message.KindOf(page))
 	}
 	document, err := html.Parse(strings.NewReader(withoutBOM(text)))
 	if err != nil {
 		return nil, err
 	}
-	return n.selector.find(document), nil
+	found := n.selector.find(document)
+	if n.config.Extract != "text" {
+		restoreAttributeOrder(text, found, n.config.Extract != "attr")
+	}
+	return found, nil
 }
 
 func (n *htmlNode) content(element *html.Node) string {

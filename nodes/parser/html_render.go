@@ -11,13 +11,17 @@ import (
 	"duckflow/runtime/message"
 )
 
+func isProse(n *html.Node) bool {
+	return n.Type == html.TextNode && n.Parent.DataAtom != atom.Script && n.Parent.DataAtom != atom.Style
+}
+
 func elementText(element *html.Node) string {
-	if only := element.FirstChild; only != nil && only == element.LastChild && only.Type == html.TextNode {
+	if only := element.FirstChild; only != nil && only == element.LastChild && isProse(only) {
 		return only.Data
 	}
 	var text strings.Builder
 	for n := range element.Descendants() {
-		if n.Type == html.TextNode {
+		if isProse(n) {
 			text.WriteString(n.Data)
 		}
 	}
@@ -34,8 +38,8 @@ func innerHTML(element *html.Node) string {
 
 // innerXML returns an element's trimmed content as XML in ASCII.
 func innerXML(element *html.Node) string {
-	if holdsRawText(element) {
-		// Node-RED parses the content again, and finds markup in it.
+	if holdsRawText(element) || element.Namespace != "" {
+		// Node-RED parses the content again as HTML, which shows only here.
 		context := &html.Node{Type: html.ElementNode, Data: "template", DataAtom: atom.Template}
 		if nodes, err := html.ParseFragment(strings.NewReader(innerHTML(element)), context); err == nil {
 			for _, n := range nodes {

@@ -34,7 +34,7 @@ var (
 	selectorToken = regexp.MustCompile(`(?s)\\.|` + quotedText + `|` +
 		`\[([^]=]+=)\s*([^]"'\s]*)\s*(i?)\]|` + // 1-3: an attribute with a bare value
 		`:contains\(\s*(` + quotedText + `|[^)]*)\s*\)|` + // 4
-		`:([a-z-]+)(?:\(\s*(-?\d+)\s*\))?|.`) // 5-6: a pseudo-class
+		`:([a-z-]+)(?:\(\s*(-?\d+)\s*\))?|\s*>\s*|\s*\)|\s+|.`) // 5-6: a pseudo-class
 	inputType = regexp.MustCompile(`^(checkbox|file|password|radio|reset|image|submit)$`)
 )
 
@@ -45,14 +45,14 @@ func compileSelector(source string) (*selector, error) {
 	}
 	var stages []selectorStage
 	var css string
-	var closers []string // for each open parenthesis, what ends it
-	opened := ""
+	var closers []string      // for each open parenthesis, what ends it
+	opened, relative := "", 0 // relative is the depth of an open :has(> …)
 	for _, token := range append(selectorToken.FindAllStringSubmatch(source, -1), []string{",", 6: ""}) {
-		keep := positionFilter(token[5], token[6])
+		keep, combinator := positionFilter(token[5], token[6]), strings.TrimSpace(token[0])
 		switch {
 		case len(closers) == 0 && (token[0] == "," || keep != nil):
-			if len(stages) == 0 && strings.IndexAny(strings.TrimSpace(css)+">", ">+~") == 0 && (keep != nil || strings.TrimSpace(css) != "") {
-				css = "*" + strings.TrimSpace(css)
+			if keep != nil && (css == "" || strings.ContainsAny(css[len(css)-1:], " \t\n>+~")) {
+				css += "*"
 			}
 			match, err := cascadia.Parse(strings.TrimSpace(css))
 			if err != nil {
@@ -65,10 +65,16 @@ func compileSelector(source string) (*selector, error) {
 			css, opened = css+":not(:not", ")"
 		case token[0] == "(":
 			css, closers, opened = css+"(", append(closers, ")"+opened), ""
-		case token[0] == ")" && len(closers) > 0:
-			css, closers = css+closers[len(closers)-1], closers[:len(closers)-1]
-		case token[0] == ">" && strings.HasSuffix(strings.TrimSpace(css), ":has("):
-			css = strings.TrimSuffix(strings.TrimSpace(css), "(") + "child("
+		case combinator == ")" && len(closers) > 0:
+			if css, closers = css+closers[len(closers)-1], closers[:len(closers)-1]; relative > len(closers) {
+				relative = 0
+			}
+		case combinator == ">" && strings.HasSuffix(css, ":has("):
+			css, relative = strings.TrimSuffix(css, "(")+"child(", len(closers)
+		case relative > 0 && relative == len(closers) && (combinator == ">" || combinator == ""):
+			// :has(> a > b) is :haschild(a:haschild(b)).
+			css += map[string]string{">": ":haschild(", "": ":has("}[combinator]
+			closers[relative-1] += ")"
 		default:
 			css += standardToken(token)
 		}

@@ -153,7 +153,7 @@ func (p *printer) property(key string, v message.Value) {
 			p.attribute(name, value)
 		}
 	case key == p.AttrKey:
-	case key == p.CharKey || key == "#text":
+	case key == p.CharKey:
 		if !message.IsNullish(v) {
 			p.items = append(p.items, item{value: v})
 		}
@@ -176,10 +176,7 @@ func (p *printer) element(name string, v message.Value, depth int) {
 	if p.err != nil {
 		return
 	}
-	if p.startLine(depth); name[:min(1, len(name))] == "#" && p.special(name, v) {
-		p.endLine()
-		return
-	}
+	p.startLine(depth)
 	p.raw("<")
 	p.name(name)
 	first := len(p.items)
@@ -200,19 +197,6 @@ func (p *printer) element(name string, v message.Value, depth int) {
 	}
 	p.items = p.items[:first]
 	p.endLine()
-}
-
-// special writes a property that names a kind of node rather than an element.
-func (p *printer) special(name string, v message.Value) bool {
-	switch text := v.String(); {
-	case name == "#cdata":
-		p.section(text)
-	case name == "#comment" && !strings.Contains(text, "--"):
-		p.raw("<!-- ", text, " -->")
-	default:
-		return false
-	}
-	return true
 }
 
 func isBlank(content []item) bool {
@@ -246,14 +230,10 @@ func (p *printer) children(content []item, depth int) {
 
 func (p *printer) text(v message.Value) {
 	if text, ok := message.AsString(v); ok && p.cdata && strings.ContainsAny(text, "&<>") {
-		p.section(text)
+		p.raw("<![CDATA[", strings.ReplaceAll(text, "]]>", "]]]]><![CDATA[>"), "]]>")
 	} else {
 		p.escape(v, false)
 	}
-}
-
-func (p *printer) section(text string) {
-	p.raw("<![CDATA[", strings.ReplaceAll(text, "]]>", "]]]]><![CDATA[>"), "]]>")
 }
 
 func (p *printer) escape(v message.Value, inAttribute bool) {

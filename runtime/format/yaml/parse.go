@@ -33,6 +33,10 @@ func Parse(realm *message.Realm, text string) (message.Value, error) {
 }
 
 func parseFully(realm *message.Realm, text string) (message.Value, error) {
+	// The library refuses to be told of version 1.2, whose types these are.
+	if rest, declared := strings.CutPrefix(text, "%YAML 1.2"); declared {
+		text = "%YAML 1.1" + rest
+	}
 	loader, err := goyaml.NewLoader(strings.NewReader(text))
 	if err != nil {
 		return message.Undefined, err

@@ -21,6 +21,7 @@ func toJSON(t require.TestingT, v message.Value) string {
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       ``,
+		"%YAML 1.2\n---\nno":                     `"no"`,
 		"# nothing":                              `null`,
 		"z: 1\na: [x, {b: ~}]\n":                 `{"z":1,"a":["x",{"b":null}]}`,
 		"\ufeffa: 1\r\nb:\r\n  - 2\r\n":          `{"a":1,"b":[2]}`,
