@@ -10,10 +10,11 @@ import (
 	"duckflow/nodes/network"
 	"duckflow/nodes/parser"
 	"duckflow/nodes/sequence"
+	"duckflow/nodes/storage"
 	"duckflow/runtime/node"
 )
 
 // All returns the built-in node types in palette order.
 func All() []node.Type {
-	return slices.Concat(common.Types(), function.Types(), network.Types(), sequence.Types(), parser.Types(), duckdb.Types())
+	return slices.Concat(common.Types(), function.Types(), network.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types())
 }
