@@ -107,5 +107,5 @@ func replaceText(realm *message.Realm, text, pattern, replacement message.Value)
 			return message.String(strings.ReplaceAll(text.String(), literal, with)), nil
 		}
 	}
-	return realm.Invoke(text.ToObject(realm.VM()), method, pattern, replacement)
+	return invokeMatcher(realm, text.ToObject(realm.VM()), method, pattern, replacement)
 }

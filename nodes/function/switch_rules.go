@@ -197,7 +197,7 @@ func regExpTest(realm *message.Realm, ignoreCase bool) switchTest {
 			}
 			compiledFrom = pattern
 		}
-		found, err := realm.Invoke(compiled, "test", v)
+		found, err := invokeMatcher(realm, compiled, "test", v)
 		return found == message.True, err
 	}
 }
