@@ -49,7 +49,7 @@ func equal(a, b Value, depth int) bool {
 		return false
 	}
 	for _, key := range keys {
-		if !equal(Get(x, key), Get(y, key), depth+1) {
+		if !Has(y, key) || !equal(Get(x, key), Get(y, key), depth+1) {
 			return false
 		}
 	}

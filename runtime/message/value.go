@@ -142,6 +142,9 @@ func objectKind(o *Object) Kind {
 	case "RegExp":
 		return KindRegExp
 	}
+	if _, callable := goja.AssertFunction(o); callable { // an async arrow function has no class of its own
+		return KindFunction
+	}
 	return KindOther
 }
 
