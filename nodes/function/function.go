@@ -19,7 +19,12 @@ type functionNode struct {
 	script  *js.Script
 	started bool
 	failure error // why On Start failed
-	waiting []*message.Object
+	waiting []waitingMessage
+}
+
+type waitingMessage struct {
+	msg     *message.Object
+	receipt node.Work
 }
 
 func newFunction(h node.Host) (node.Node, error) {
@@ -56,8 +61,8 @@ func (n *functionNode) Start() {
 		}
 		waiting := n.waiting
 		n.started, n.waiting = true, nil
-		for _, msg := range waiting {
-			n.run(msg)
+		for _, w := range waiting {
+			w.receipt.End(func() { n.run(w.msg) })
 		}
 	})
 }
@@ -67,7 +72,7 @@ func (n *functionNode) Receive(msg *message.Object) error {
 	case n.started:
 		n.run(msg)
 	case len(n.waiting) < maxAwaitingStart:
-		n.waiting = append(n.waiting, msg)
+		n.waiting = append(n.waiting, waitingMessage{msg, n.host.Hold()})
 	default:
 		return fmt.Errorf("%d messages are already waiting for On Start to finish", maxAwaitingStart)
 	}

@@ -2,6 +2,7 @@ package function_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"testing"
 	"time"
@@ -165,4 +166,17 @@ func TestFunctionTimeout(t *testing.T) {
 func TestFunctionLibsAreRefused(t *testing.T) {
 	f := startFunctions(t, functionFields{"func": `return msg`, "libs": []functionFields{{"var": "os", "module": "os"}}})
 	assert.Contains(t, f.Log(), `the module \"os\" cannot be loaded`)
+}
+
+func BenchmarkThreeFunctions(b *testing.B) {
+	f := flowtest.Start(b, function.Types(), `[
+		{"id": "source", "type": "function", "wires": [["f"]], "func":
+			"const n = Math.min(msg.left, 1000); for (let i = 0; i < n; i++) node.send({payload: i, topic: 't'}, false)"},
+		{"id": "f", "type": "function", "wires": [["g"]], "func": "msg.payload = msg.payload * 2 + 1; return msg"},
+		{"id": "g", "type": "function", "wires": [["h"]], "func": "return {topic: msg.topic, payload: {value: Math.round(msg.payload / 3)}}"},
+		{"id": "h", "type": "function", "wires": [[]], "func": "context.set('n', (context.get('n') || 0) + 1); return msg"}]`)
+	b.ReportAllocs()
+	for left := b.N; left > 0; left -= 1000 {
+		f.Send("source", fmt.Sprintf("{left: %d}", left))
+	}
 }

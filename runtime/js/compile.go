@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,17 +30,6 @@ type unit struct {
 	usage
 }
 
-// usage is what the code does with the names that it is given.
-type usage struct {
-	names     map[string]bool
-	awaits    bool
-	usesNode  bool
-	callsDone bool // it has a node.done() with no argument
-	// keepsNode is set if node.send or node.done may be called after the code
-	// has returned, so each message needs a node object of its own.
-	keepsNode bool
-}
-
 // compile returns nil for blank code.
 func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, error) {
 	if strings.TrimSpace(code) == "" {
@@ -62,6 +50,7 @@ func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, e
 		}
 		u.usage = analyse(function)
 		function.Async = u.awaits
+		guardArrayLengths(function)
 		u.run, err = s.link(function, source, s.constants(u.names))
 	}
 	if err != nil {
@@ -149,85 +138,6 @@ func (s *Script) link(function *ast.FunctionLiteral, source *file.File, constant
 		return nil
 	})
 	return run, err
-}
-
-func analyse(function *ast.FunctionLiteral) usage {
-	u := usage{names: map[string]bool{}}
-	replies := false
-	var visit func(root ast.Node, nested bool)
-	visit = func(root ast.Node, nested bool) {
-		Walk(root, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral, *ast.ClassLiteral:
-				if n != root {
-					visit(n, true)
-					return false
-				}
-			case *ast.AwaitExpression:
-				u.awaits = u.awaits || !nested
-			case *ast.ForOfStatement:
-				u.awaits = u.awaits || n.Await && !nested
-			case *ast.CallExpression:
-				member := nodeMember(n.Callee)
-				u.callsDone = u.callsDone || member == "done" && len(n.ArgumentList) == 0
-				if (member == "send" || member == "done") && !nested {
-					replies = true
-					for _, argument := range n.ArgumentList {
-						visit(&ast.ExpressionStatement{Expression: argument}, false)
-					}
-					return false
-				}
-			case *ast.DotExpression:
-				member := nodeMember(n)
-				u.usesNode = u.usesNode || member != ""
-				return member == "" || member == "send" || member == "done"
-			case *ast.PropertyShort:
-				u.names[n.Name.Name.String()] = true
-			case *ast.Identifier:
-				u.names[n.Name.String()] = true
-			}
-			return true
-		})
-	}
-	visit(function.Body, false)
-	u.keepsNode = u.names["node"] || u.names["eval"] || u.names["arguments"] || replies && u.awaits
-	u.usesNode = u.usesNode || u.keepsNode || replies
-	return u
-}
-
-// nodeMember returns x for the expression node.x.
-func nodeMember(e ast.Expression) string {
-	if dot, ok := e.(*ast.DotExpression); ok {
-		if left, ok := dot.Left.(*ast.Identifier); ok && left.Name == "node" {
-			return dot.Identifier.Name.String()
-		}
-	}
-	return ""
-}
-
-// Walk calls visit for root and, where it returns true, for what lies within.
-func Walk(root ast.Node, visit func(ast.Node) bool) { walk(reflect.ValueOf(root), visit) }
-
-func walk(v reflect.Value, visit func(ast.Node) bool) {
-	switch v.Kind() {
-	case reflect.Interface:
-		walk(v.Elem(), visit)
-	case reflect.Pointer:
-		if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && visit(n) {
-			walk(v.Elem(), visit)
-		}
-	case reflect.Slice:
-		for i := range v.Len() {
-			walk(v.Index(i), visit)
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			// A declaration list repeats nodes of the body.
-			if field := v.Type().Field(i); field.IsExported() && field.Name != "DeclarationList" {
-				walk(v.Field(i), visit)
-			}
-		}
-	}
 }
 
 func userPosition(p file.Position) (line, column int) {

@@ -47,11 +47,21 @@ func (s *Script) sharedContext(scope node.ContextScope, name string) native.Func
 				for _, method := range shared.object.Keys() {
 					native.Hide(shared.object, method, shared.object.Get(method))
 				}
+				shared.addSeed()
 				s.runtime.contexts[name] = shared
 			}
 			shared.values = s.host.Context(scope)
 		}
 		return shared.object
+	}
+}
+
+// addSeed makes functionGlobalContext readable as in context.global.os.
+func (o *contextObject) addSeed() {
+	if seeded, ok := o.values.(interface{ Seed() *message.Object }); ok && seeded.Seed() != nil {
+		for key, v := range message.Entries(seeded.Seed()) {
+			message.Set(o.object, key, v)
+		}
 	}
 }
 
@@ -126,7 +136,7 @@ func (o *contextObject) get(c native.Call) goja.Value {
 		if callback == nil {
 			return o.kit.Must(v, err)
 		}
-		return o.answer(callback, err, message.Undefined, v)
+		return answer(o.kit, callback, err, message.Undefined, v)
 	}
 	values, err := keyList(array)
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -136,7 +146,7 @@ func (o *contextObject) get(c native.Call) goja.Value {
 		o.kit.Check(err)
 		return o.kit.NewArray(values)
 	}
-	return o.answer(callback, err, append([]goja.Value{message.Undefined}, values...)...)
+	return answer(o.kit, callback, err, append([]goja.Value{message.Undefined}, values...)...)
 }
 
 func (o *contextObject) set(c native.Call) goja.Value {
@@ -150,7 +160,7 @@ func (o *contextObject) set(c native.Call) goja.Value {
 	if callback == nil {
 		return o.kit.Must(nil, err)
 	}
-	return o.answer(callback, err, message.Null)
+	return answer(o.kit, callback, err, message.Null)
 }
 
 // writeSeveral stores null under the keys that have no value.
@@ -175,14 +185,14 @@ func (o *contextObject) keys(c native.Call) goja.Value {
 	if callback == nil {
 		return keys
 	}
-	return o.answer(callback, nil, message.Null, keys)
+	return answer(o.kit, callback, nil, message.Null, keys)
 }
 
 // answer calls back with err or, if there is none, with args.
-func (o *contextObject) answer(callback goja.Value, err error, args ...goja.Value) goja.Value {
+func answer(kit *native.Kit, callback goja.Value, err error, args ...goja.Value) goja.Value {
 	if err != nil {
-		args = []goja.Value{o.kit.ErrorValue(err)}
+		args = []goja.Value{kit.ErrorValue(err)}
 	}
-	o.kit.Apply(callback, message.Undefined, args...)
+	kit.Apply(callback, message.Undefined, args...)
 	return nil
 }

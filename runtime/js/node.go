@@ -52,6 +52,7 @@ func (s *Script) newNode() *goja.Object {
 	s.kit.Member(o, "status", s.status)
 	s.kit.Member(o, "send", func(c native.Call) goja.Value { return s.running.send(c) })
 	s.kit.Member(o, "done", func(c native.Call) goja.Value { return s.running.complete(c) })
+	s.kit.Member(o, "linkcall", s.linkCall)
 	return o
 }
 
@@ -108,13 +109,7 @@ func (s *Script) status(c native.Call) goja.Value {
 			message.Set(shown, "text", message.String(c.Argument(0).String()))
 		}
 	}
-	field := func(key string) string {
-		if v := message.Get(shown, key); !message.IsNullish(v) {
-			return v.String()
-		}
-		return ""
-	}
-	s.host.Status(node.Status{Fill: field("fill"), Shape: field("shape"), Text: field("text"), Object: shown})
+	s.host.Status(node.StatusOf(shown))
 	return nil
 }
 
@@ -140,7 +135,15 @@ func (c *call) send(args native.Call) goja.Value {
 	if id == nil {
 		id = message.String(message.NewID())
 	}
-	s.send(args.Argument(0), id, args.Argument(1) != message.False)
+	v, clone := args.Argument(0), args.Argument(1) != message.False
+	if c.receipt == nil {
+		s.send(v, id, clone)
+		return nil
+	}
+	// The engine would take what cloning throws for the node's own failure.
+	var err error
+	c.receipt.Continue(func() { err = s.runtime.try(func() error { s.send(v, id, clone); return nil }) })
+	s.kit.Check(err)
 	return nil
 }
 
@@ -150,18 +153,15 @@ func (s *Script) Send(msg *message.Object, result message.Value) error {
 	if message.IsNullish(result) {
 		return nil
 	}
-	if result == message.Value(msg) {
-		return s.guarded(func() { s.host.Send(msg) })
-	}
-	return s.guarded(func() { s.send(result, message.Get(msg, "_msgid"), false) })
-}
-
-// guarded is for cloning, which may run getters.
-func (s *Script) guarded(f func()) error {
-	if err := s.runtime.guarded(func() error { f(); return nil }); err != nil {
-		return s.describe(err)
-	}
-	return nil
+	// Cloning may run getters.
+	return s.describe(s.runtime.guarded(func() error {
+		if result == message.Value(msg) {
+			s.host.Send(msg)
+		} else {
+			s.send(result, message.Get(msg, "_msgid"), false)
+		}
+		return nil
+	}))
 }
 
 func (s *Script) send(v, id goja.Value, cloneFirst bool) {

@@ -38,9 +38,6 @@ import (
 	"duckflow/runtime/node"
 )
 
-// maxCallDepth is about what Node.js allows.
-const maxCallDepth = 10_000
-
 // Runtime is the JavaScript side of an engine; nodes get it with node.Shared.
 type Runtime struct {
 	kit      *native.Kit
@@ -73,16 +70,12 @@ func New(realm *message.Realm, now func() time.Time) *Runtime {
 		contexts: map[string]*contextObject{},
 	}
 	vm.SetTimeSource(now)
-	vm.SetMaxCallStackSize(maxCallDepth)
 	vm.SetAsyncContextTracker(tracker{r})
 	vm.SetPromiseRejectionTracker(r.trackRejection)
 	r.library = globals.Install(r.kit, now)
 	r.installSandbox()
 	return r
 }
-
-// SetLimits replaces the default limits. Any goroutine may call it.
-func (r *Runtime) SetLimits(limits Limits) { r.watchdog.setLimits(limits) }
 
 // Interrupt stops the JavaScript that is running, unless it ends by itself
 // within a tenth of a second, so a redeploy may always call it. For the next

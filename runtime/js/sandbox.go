@@ -1,13 +1,9 @@
 package js
 
 import (
-	"context"
-	"log/slog"
-
 	"github.com/dop251/goja"
 
 	"duckflow/runtime/js/internal/native"
-	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
@@ -40,20 +36,3 @@ func (s *Script) newEnv() *goja.Object {
 	s.kit.Member(env, "get", func(c native.Call) goja.Value { return s.host.Env(c.Argument(0).String()) })
 	return env
 }
-
-func (s *Script) newRED() *goja.Object {
-	return s.kit.NewObject()
-}
-
-func (s *Script) newConsole() *goja.Object {
-	console := s.kit.NewObject()
-	for _, name := range []string{"log", "info", "warn", "error", "debug"} {
-		s.kit.Member(console, name, func(c native.Call) goja.Value {
-			s.host.Logger().Log(context.Background(), slog.LevelInfo, s.runtime.library.Format(c.Arguments))
-			return nil
-		})
-	}
-	return console
-}
-
-var _ = message.Undefined

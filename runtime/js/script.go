@@ -8,6 +8,7 @@ import (
 	"github.com/dop251/goja"
 
 	"duckflow/runtime/js/internal/native"
+	"duckflow/runtime/linkcall"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -52,6 +53,7 @@ type Script struct {
 	node        *goja.Object // shared by the calls that need none of their own
 	running     *call        // the call that the shared node object speaks for
 	idle        call         // stands for no message
+	links       *linkcall.Caller
 	onClose     []goja.Value
 	showsStatus bool
 	hurryUntil  time.Time
@@ -66,6 +68,8 @@ type call struct {
 	id     message.Value // msg._msgid when the run began
 	done   func(message.Value, error)
 	args   [2]goja.Value
+	// receipt keeps the message's source from acknowledging it while the code waits.
+	receipt node.Work
 }
 
 // NewScript compiles code for a node.
@@ -73,6 +77,7 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	r := node.Shared[*Runtime](h, nil)
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
 	s.idle.script = s
+	r.watchdog.setLimits(node.Shared[Limits](h, nil))
 	s.patches = newPatches(r.kit, options.allCode())
 	native.Attach(r.kit, s.global, r.owner, s)
 	native.Hide(s.global, "globalThis", s.global)
@@ -133,6 +138,9 @@ func (s *Script) run(u *unit, c *call) {
 		return u.run(message.Undefined, c.args[:]...)
 	})
 	s.running = nil
+	if c.done != nil && c.msg != nil && !s.closed {
+		c.receipt = s.host.Hold()
+	}
 }
 
 // Await calls done with what a promise settles to, or at once with any other
@@ -188,9 +196,14 @@ func (c *call) follow(thenable goja.Value) error {
 }
 
 func (c *call) finish(result message.Value, err error) {
-	if done := c.done; done != nil && !c.script.closed {
-		c.done = nil
+	done, receipt := c.done, c.receipt
+	c.done, c.receipt = nil, nil
+	switch {
+	case done == nil || c.script.closed:
+	case receipt == nil:
 		done(result, err)
+	default:
+		receipt.End(func() { done(result, err) })
 	}
 }
 
@@ -293,6 +306,9 @@ func (s *Script) Close(removed bool) {
 	}
 	s.closed = true
 	s.runtime.timers.cancelAll(s)
+	if s.links != nil {
+		s.links.Close()
+	}
 	maps.DeleteFunc(s.runtime.rejected, func(_ *goja.Promise, r rejection) bool { return r.script == s })
 	if s.showsStatus {
 		s.host.Status(node.Status{})

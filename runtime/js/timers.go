@@ -77,23 +77,32 @@ func (s *Script) setTimer(c native.Call, repeats bool) goja.Value {
 	if len(all.pending) >= maxTimers {
 		panic(s.kit.Error("RangeError", "", "more than %d timers are pending", maxTimers))
 	}
-	ms := c.Argument(1).ToFloat()
-	if !(ms >= 1 && ms <= math.MaxInt32) {
-		ms = 1
-	}
 	all.last++
 	t := &timer{
-		id: all.last, script: s, origin: s.runtime.current, callback: callback,
-		args: slices.Clone(native.Rest(c, 2)), delay: time.Duration(ms) * time.Millisecond, repeats: repeats,
-	}
-	if t.origin == nil || t.origin.script != s {
-		t.origin = &s.idle
+		id: all.last, script: s, origin: s.currentCall(), callback: callback,
+		args: slices.Clone(native.Rest(c, 2)), delay: delayOf(c.Argument(1)), repeats: repeats,
 	}
 	t.start()
 	handle := s.runtime.vm.CreateObject(all.handlePrototype(s.kit))
 	message.Set(handle, "_id", message.Int(t.id))
 	native.Attach(s.kit, handle, all.key, t)
 	return handle
+}
+
+// delayOf, like Node.js, takes whatever is out of range for a millisecond.
+func delayOf(v goja.Value) time.Duration {
+	if ms := v.ToFloat(); ms >= 1 && ms <= math.MaxInt32 {
+		return time.Duration(ms) * time.Millisecond
+	}
+	return time.Millisecond
+}
+
+// currentCall is the call that what the script begins now belongs to.
+func (s *Script) currentCall() *call {
+	if c := s.runtime.current; c != nil && c.script == s {
+		return c
+	}
+	return &s.idle
 }
 
 func (t *timer) start() {

@@ -13,17 +13,21 @@ import (
 	"github.com/dop251/goja"
 )
 
-// Limits bound one unbroken run of JavaScript. A zero field takes its default.
+// Limits, as one of an engine's services, bound one unbroken run of JavaScript.
+// A zero field takes its default.
 type Limits struct {
 	// Time is 10 s by default. A script's own timeout replaces it.
 	Time time.Duration
 	// HeapGrowth is 1 GiB by default, or half of Go's memory limit if that is less.
 	HeapGrowth int64
+	// CallDepth is 10,000 by default, about what Node.js allows.
+	CallDepth int
 }
 
 const (
 	defaultTime       = 10 * time.Second
 	defaultHeapGrowth = 1 << 30
+	defaultCallDepth  = 10_000
 	watchTick         = 25 * time.Millisecond
 	interruptGrace    = 100 * time.Millisecond
 )
@@ -63,7 +67,10 @@ func newWatchdog(vm *goja.Runtime) *watchdog {
 	return w
 }
 
-func (w *watchdog) setLimits(limits Limits) { w.limits.Store(&limits) }
+func (w *watchdog) setLimits(limits Limits) {
+	w.limits.Store(&limits)
+	w.vm.SetMaxCallStackSize(cmp.Or(limits.CallDepth, defaultCallDepth))
+}
 
 func (w *watchdog) close() { close(w.closed) }
 

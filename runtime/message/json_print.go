@@ -92,8 +92,8 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 	return true
 }
 
-// unboxed returns the primitive in a `new Number(1)` or the like.
-func unboxed(o *Object) (Value, bool) {
+// Unboxed returns the primitive in a `new Number(1)` or the like.
+func Unboxed(o *Object) (Value, bool) {
 	switch o.ClassName() {
 	case "Number":
 		return o.ToNumber(), true
@@ -105,6 +105,12 @@ func unboxed(o *Object) (Value, bool) {
 	return nil, false
 }
 
+// isPlainUint8Array goes by the prototypes: a Buffer has one more in between.
+func isPlainUint8Array(o *Object) bool {
+	proto := o.Prototype()
+	return proto == nil || proto.Prototype() == nil || !Has(proto.Prototype(), "BYTES_PER_ELEMENT")
+}
+
 func (p *jsonPrinter) container(o *Object, kind Kind) {
 	switch circular := slices.Contains(p.open, o); {
 	case circular && p.Lenient:
@@ -113,9 +119,11 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		p.err = ErrCircular
 	case len(p.open) >= MaxDepth:
 		p.err = ErrTooDeep
+	case kind == KindArray && Len(o) > MaxText/2:
+		p.err = ErrTooLong
 	case kind == KindArray:
 		p.list(o, Len(o), func(i int) Value { return At(o, i) })
-	case kind == KindBuffer:
+	case kind == KindBuffer && !isPlainUint8Array(o):
 		p.buffer(o)
 	case kind == KindError && p.Lenient:
 		own := slices.DeleteFunc(o.Keys(), func(key string) bool { return key == "name" || key == "message" })
@@ -126,7 +134,7 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 	case kind == KindRegExp && p.Lenient:
 		p.out = AppendQuoted(p.out, o.String())
 	case kind == KindOther:
-		if primitive, ok := unboxed(o); ok {
+		if primitive, ok := Unboxed(o); ok {
 			p.value(primitive, "", -1)
 			return
 		}

@@ -94,13 +94,14 @@ type Table interface {
 
 // Row is an object whose keys live in a shared [Columns] and whose cells are
 // made only when read. It keeps its keys in order even if they look like
-// numbers, and it cannot be frozen or given accessors.
+// numbers, and it cannot be given accessors.
 type Row struct {
 	asValue
 	columns *Columns
 	table   Table
 	at      int
 	cells   []Value // a nil or missing cell is still in the table
+	frozen  bool
 }
 
 // goja's Export allocates, so [AsRow] instead asks for a key that no script can
@@ -191,6 +192,9 @@ func (r *Row) Get(key string) Value {
 
 // Set implements goja.DynamicObject.
 func (r *Row) Set(key string, v Value) bool {
+	if r.frozen {
+		return false
+	}
 	i := r.columns.find(key)
 	if i < 0 {
 		i = len(r.columns.names)
@@ -206,8 +210,8 @@ func (r *Row) Has(key string) bool { return r.columns.find(key) >= 0 }
 // Delete implements goja.DynamicObject.
 func (r *Row) Delete(key string) bool {
 	gone := r.columns.find(key)
-	if gone < 0 {
-		return true
+	if gone < 0 || r.frozen {
+		return gone < 0
 	}
 	names := r.columns.names
 	cells := make([]Value, 0, len(names)-1)
@@ -219,6 +223,12 @@ func (r *Row) Delete(key string) bool {
 	*r = Row{columns: r.columns.without(gone), cells: cells}
 	return true
 }
+
+// Freeze is Object.freeze.
+func (r *Row) Freeze() { r.frozen = true }
+
+// Frozen is Object.isFrozen.
+func (r *Row) Frozen() bool { return r.frozen }
 
 // Keys implements goja.DynamicObject. The caller must not change the slice.
 func (r *Row) Keys() []string { return r.columns.names }

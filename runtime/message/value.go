@@ -93,6 +93,7 @@ var (
 	bytesType = reflect.TypeFor[[]byte]()
 	mapType   = reflect.TypeFor[[][2]any]()
 	setType   = reflect.TypeFor[[]any]()
+	funcType  = reflect.TypeFor[func(goja.FunctionCall) goja.Value]()
 	proxyType = reflect.TypeFor[goja.Proxy]()
 )
 
@@ -130,6 +131,8 @@ func objectKind(o *Object) Kind {
 			return KindMap
 		case setType:
 			return KindSet
+		case funcType: // goja gives an async arrow function no class of its own
+			return KindFunction
 		}
 	case "Array":
 		return KindArray

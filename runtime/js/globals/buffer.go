@@ -3,7 +3,6 @@ package globals
 import (
 	"bytes"
 	"math"
-	"reflect"
 	"strconv"
 
 	"github.com/dop251/goja"
@@ -86,7 +85,7 @@ func (l *Library) bytes(v goja.Value, name string) []byte {
 }
 
 func asArrayBuffer(v goja.Value) (buffer goja.ArrayBuffer, ok bool) {
-	if message.KindOf(v) == message.KindOther && v.ExportType() == reflect.TypeFor[goja.ArrayBuffer]() {
+	if exports[goja.ArrayBuffer](v) {
 		buffer, ok = v.Export().(goja.ArrayBuffer)
 	}
 	return buffer, ok
@@ -116,9 +115,6 @@ func clamp(v goja.Value, fallback, limit int) int {
 	}
 	return int(min(max(v.ToInteger(), 0), int64(limit)))
 }
-
-// maxBytes is the most that one call may allocate.
-const maxBytes = 1 << 30
 
 func (l *Library) allocate(size goja.Value) []byte {
 	n, ok := message.AsNumber(size)

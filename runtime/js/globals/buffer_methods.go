@@ -76,22 +76,6 @@ func (l *Library) installBufferMethods() {
 	native.Hide(l.BufferPrototype(), "slice", l.BufferPrototype().Get("subarray"))
 }
 
-func inspectBytes(class string, b []byte) string {
-	const shown = 50
-	text := fmt.Sprintf("<%s % x", class, b[:min(len(b), shown)])
-	if len(b) > shown {
-		text += " " + more(len(b)-shown, "byte")
-	}
-	return text + ">"
-}
-
-func more(n int, what string) string {
-	if n > 1 {
-		what += "s"
-	}
-	return fmt.Sprintf("... %d more %s", n, what)
-}
-
 func span(b []byte, start, end goja.Value) []byte {
 	from := clamp(start, 0, len(b))
 	return b[from:max(from, clamp(end, len(b), len(b)))]

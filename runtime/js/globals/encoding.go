@@ -5,10 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dop251/goja"
-	"golang.org/x/text/encoding/unicode"
 
 	"duckflow/runtime/message"
 )
@@ -112,10 +110,7 @@ func base64Digit(c rune) rune {
 func (e encoding) decode(b []byte) goja.Value {
 	switch e {
 	case encUTF8:
-		if !utf8.Valid(b) {
-			b, _ = unicode.UTF8.NewDecoder().Bytes(b)
-		}
-		return message.String(string(b))
+		return message.String(message.DecodeUTF8(b))
 	case encHex:
 		return message.String(hex.EncodeToString(b))
 	case encBase64:

@@ -3,12 +3,15 @@
 package globals
 
 import (
-	"strings"
+	"math/big"
+	"sync"
 	"time"
 
 	"github.com/dop251/goja"
+	"golang.org/x/text/collate"
 
 	"duckflow/runtime/js/internal/native"
+	"duckflow/runtime/js/locale"
 	"duckflow/runtime/message"
 )
 
@@ -16,12 +19,40 @@ import (
 type Library struct {
 	*native.Kit
 	now func() time.Time
+	// nesting counts the calls of recursive built-ins that are under way.
+	nesting int
+
+	catalog       locale.Catalog
+	defaultLocale *locale.Locale
+	collation     collation
+	lastCollator  *collate.Collator
 }
 
 // Install adds the globals. The costly ones are built when first read.
 func Install(kit *native.Kit, now func() time.Time) *Library {
 	l := &Library{Kit: kit, now: now}
+	l.installGuards()
 	l.installBuffer()
+	l.installJSON()
+	l.installRowSupport()
+	l.installLocaleMethods()
+	l.Method(l.Builtin("Error"), "captureStackTrace", l.captureStackTrace)
+	l.Method(l.Global, "atob", l.atob)
+	l.Method(l.Global, "btoa", l.btoa)
+	l.Method(l.Global, "structuredClone", l.structuredClone)
+	urls := sync.OnceValue(l.newURLClasses)
+	for name, build := range map[string]func() goja.Value{
+		"Intl":            l.newIntl,
+		"util":            l.newUtil,
+		"promisify":       func() goja.Value { return l.Builtin("util", "promisify") },
+		"TextEncoder":     l.newTextEncoder,
+		"TextDecoder":     l.newTextDecoder,
+		"URL":             func() goja.Value { return urls().url },
+		"URLSearchParams": func() goja.Value { return urls().params },
+	} {
+		once := sync.OnceValue(build)
+		l.Lazy(l.Global, name, func(*goja.Object) goja.Value { return once() })
+	}
 	return l
 }
 
@@ -32,11 +63,51 @@ func (l *Library) symbolFor(key string) *goja.Symbol {
 	return l.Must(l.Invoke(l.Builtin("Symbol"), "for", message.String(key))).(*goja.Symbol)
 }
 
-// Format is util.format.
-func (l *Library) Format(args []goja.Value) string {
-	var parts []string
-	for _, arg := range args {
-		parts = append(parts, arg.String())
+// captureStackTrace is V8's, which classes of errors often call.
+func (l *Library) captureStackTrace(c native.Call) goja.Value {
+	if o := c.Argument(0).ToObject(l.VM()); !message.HasOwn(o, "stack") {
+		native.Hide(o, "stack", l.NewError("").Get("stack"))
 	}
-	return strings.Join(parts, " ")
+	return nil
+}
+
+// installRowSupport lets query rows be frozen, which goja refuses.
+func (l *Library) installRowSupport() {
+	for name, act := range map[string]func(*message.Row, goja.Value) goja.Value{
+		"freeze":            func(row *message.Row, v goja.Value) goja.Value { row.Freeze(); return v },
+		"seal":              func(_ *message.Row, v goja.Value) goja.Value { return v },
+		"preventExtensions": func(_ *message.Row, v goja.Value) goja.Value { return v },
+		"isFrozen":          func(row *message.Row, _ goja.Value) goja.Value { return message.Bool(row.Frozen()) },
+	} {
+		l.Wrap(l.Builtin("Object"), name, func(c native.Call, original native.Func) goja.Value {
+			if o, ok := c.Argument(0).(*goja.Object); ok {
+				if row, ok := message.AsRow(o); ok {
+					return act(row, o)
+				}
+			}
+			return original(c)
+		})
+	}
+}
+
+// unboxed returns the primitive inside new Number(1) and the like, or else v.
+func unboxed(v goja.Value) goja.Value {
+	if o, ok := v.(*goja.Object); ok {
+		if primitive, ok := message.Unboxed(o); ok {
+			return primitive
+		}
+		if exports[*big.Int](o) {
+			return message.BigInt(o.Export().(*big.Int))
+		}
+	}
+	return v
+}
+
+// items returns what for…of yields.
+func (l *Library) items(iterable goja.Value) (items []goja.Value) {
+	l.VM().ForOf(iterable, func(item goja.Value) bool {
+		items = append(items, item)
+		return true
+	})
+	return items
 }

@@ -183,6 +183,9 @@ func (k *Kit) ErrorValue(err error) goja.Value {
 	case "Error", "TypeError", "SyntaxError", "RangeError":
 		class, text = prefix, rest
 	}
+	if errors.Is(err, message.ErrTooDeep) || errors.Is(err, message.ErrTooLong) {
+		class = "RangeError"
+	}
 	if coded, ok := errors.AsType[node.Coded](err); ok {
 		code = coded.Code()
 	}

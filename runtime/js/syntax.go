@@ -1,0 +1,124 @@
+package js
+
+import (
+	"reflect"
+
+	"github.com/dop251/goja/ast"
+
+	"duckflow/runtime/js/globals"
+)
+
+// usage is what the code does with the names that it is given.
+type usage struct {
+	names     map[string]bool
+	awaits    bool
+	usesNode  bool
+	callsDone bool // it has a node.done() with no argument
+	// keepsNode is set if node.send or node.done may be called after the code
+	// has returned, so each message needs a node object of its own.
+	keepsNode bool
+}
+
+func analyse(function *ast.FunctionLiteral) usage {
+	u := usage{names: map[string]bool{}}
+	replies := false
+	var visit func(root ast.Node, nested bool)
+	visit = func(root ast.Node, nested bool) {
+		Walk(root, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral, *ast.ClassLiteral:
+				if n != root {
+					visit(n, true)
+					return false
+				}
+			case *ast.AwaitExpression:
+				u.awaits = u.awaits || !nested
+			case *ast.ForOfStatement:
+				u.awaits = u.awaits || n.Await && !nested
+			case *ast.CallExpression:
+				member := nodeMember(n.Callee)
+				u.callsDone = u.callsDone || member == "done" && len(n.ArgumentList) == 0
+				if (member == "send" || member == "done") && !nested {
+					replies = true
+					for _, argument := range n.ArgumentList {
+						visit(&ast.ExpressionStatement{Expression: argument}, false)
+					}
+					return false
+				}
+			case *ast.DotExpression:
+				member := nodeMember(n)
+				u.usesNode = u.usesNode || member != ""
+				return member == "" || member == "send" || member == "done"
+			case *ast.PropertyShort:
+				u.names[n.Name.Name.String()] = true
+			case *ast.Identifier:
+				u.names[n.Name.String()] = true
+			}
+			return true
+		})
+	}
+	visit(function.Body, false)
+	u.keepsNode = u.names["node"] || u.names["eval"] || u.names["arguments"] || replies && u.awaits
+	u.usesNode = u.usesNode || u.keepsNode || replies
+	return u
+}
+
+// nodeMember returns x for the expression node.x.
+func nodeMember(e ast.Expression) string {
+	if dot, ok := e.(*ast.DotExpression); ok {
+		if left, ok := dot.Left.(*ast.Identifier); ok && left.Name == "node" {
+			return dot.Identifier.Name.String()
+		}
+	}
+	return ""
+}
+
+// Walk calls visit for root and, where it returns true, for what lies within.
+func Walk(root ast.Node, visit func(ast.Node) bool) { walk(reflect.ValueOf(root), visit) }
+
+func walk(v reflect.Value, visit func(ast.Node) bool) {
+	switch v.Kind() {
+	case reflect.Interface:
+		walk(v.Elem(), visit)
+	case reflect.Pointer:
+		if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && visit(n) {
+			walk(v.Elem(), visit)
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			walk(v.Index(i), visit)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			// A declaration list repeats nodes of the body.
+			if field := v.Type().Field(i); field.IsExported() && field.Name != "DeclarationList" {
+				walk(v.Field(i), visit)
+			}
+		}
+	}
+}
+
+// guardArrayLengths makes Array(n) check n; see [globals.ArrayLengthGuard].
+func guardArrayLengths(root ast.Node) {
+	guard := func(callee ast.Expression, args []ast.Expression) {
+		if name, ok := callee.(*ast.Identifier); !ok || name.Name != "Array" || len(args) != 1 {
+			return
+		}
+		if _, spreads := args[0].(*ast.SpreadElement); !spreads {
+			args[0] = &ast.CallExpression{
+				Callee:          &ast.Identifier{Name: globals.ArrayLengthGuard, Idx: args[0].Idx0()},
+				LeftParenthesis: args[0].Idx0(),
+				ArgumentList:    []ast.Expression{args[0]},
+			}
+		}
+	}
+	Walk(root, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.CallExpression:
+			guard(n.Callee, n.ArgumentList)
+		case *ast.NewExpression:
+			guard(n.Callee, n.ArgumentList)
+		}
+		return true
+	})
+}
