@@ -1,4 +1,4 @@
-// Shows our version in the main menu, and removes the one setting that does nothing here.
+// Shows our version, not the editor's, in the main menu.
 RED.plugins.registerPlugin("duckflow-about", {
   onadd() {
     $("#menu-item-node-red-version .red-ui-menu-label").text(`duckflow ${RED.settings.duckflowVersion}`);

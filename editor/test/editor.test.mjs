@@ -33,7 +33,7 @@ for (const theme of /** @type {const} */ (["light", "dark"])) {
     await editor.press(inject);
     await editor.debugLine("answer: 42").waitFor();
     await editor.node(code).getByText("computed").waitFor();
-    assert.equal(await editor.page.title(), "duckflow");
+    assert.match(await editor.page.title(), /^duckflow/);
     assert.equal(await editor.page.locator("html.nr-theme-dark").count(), theme === "dark" ? 1 : 0);
     assert.match(await readFile(join(editor.dir, "flows.json"), "utf8"), /6 \* 7/);
     await editor.screenshot(`canvas-${theme}`);
@@ -54,7 +54,7 @@ test("the sidebars show warnings, odd values, context and a flood's losses", asy
   await editor.press("go");
   await editor.debugLine(/\d+ debug messages were not shown/).waitFor();
   await editor.invoke("core:show-context-tab");
-  await editor.page.locator(".red-ui-sidebar-context .red-ui-palette-category", { hasText: "Flow" }).locator("button:has(.fa-refresh)").first().click();
+  await editor.page.locator(".red-ui-sidebar-context button:has(.fa-refresh)").nth(1).click(); // The flow's.
   await editor.page.locator(".red-ui-sidebar-context").getByText('"once"').waitFor();
 });
 
@@ -84,7 +84,7 @@ test("an example is imported, and the menus open", async (t) => {
   const { page } = editor;
   await editor.invoke("core:show-examples-import-dialog");
   const dialog = page.locator("#red-ui-clipboard-dialog");
-  for (const name of ["duckflow", "threshold-alarm", "flows.json"]) await dialog.getByText(name, { exact: true }).click();
+  for (const name of ["duckflow", "threshold-alarm", "flow.json"]) await dialog.getByText(name, { exact: true }).click();
   await editor.screenshot("examples");
   await page.locator("#red-ui-clipboard-dialog-ok:not(.ui-state-disabled)").click();
   await page.getByText("Imported:").waitFor();

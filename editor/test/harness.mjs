@@ -65,16 +65,19 @@ export async function open(t, options = {}) {
   });
   t.after(() => browser.close());
   const { url, dir } = await serve(t, options);
-  const context = await browser.newContext({ viewport: { width: 1440, height: 860 }, colorScheme: options.theme });
+  const { origin } = new URL(url);
+  const context = await browser.newContext({
+    viewport: { width: 1440, height: 860 },
+    storageState: { cookies: [], origins: [{ origin, localStorage: [{ name: "view-dark-theme", value: options.theme ?? "light" }] }] },
+  });
   context.setDefaultTimeout(60_000);
-  await context.addInitScript((theme) => localStorage.setItem("view-dark-theme", theme), options.theme ?? "light");
 
   /** @type {string[]} */
   const faults = [];
   context.on("console", (line) => line.type() === "error" && faults.push(`${line.text()} at ${line.location().url}`));
   context.on("weberror", (thrown) => faults.push(String(thrown.error().stack)));
   context.on("request", (request) => {
-    if (/^https?:/.test(request.url()) && new URL(request.url()).origin !== new URL(url).origin) faults.push(`left the machine: ${request.url()}`);
+    if (/^https?:/.test(request.url()) && new URL(request.url()).origin !== origin) faults.push(`left the machine: ${request.url()}`);
   });
   const editor = new Editor(await context.newPage(), url, dir);
   t.after(() => assert.deepEqual(faults.filter((fault) => !options.expected?.test(fault)), []));
