@@ -46,7 +46,7 @@ func newSchedule(h node.Host, fire func()) (*schedule, error) {
 		}
 		extensions := cron.Descriptor | cron.DowNth | cron.DowLast | cron.DomL | cron.DomW | cron.DowOrDom
 		var err error
-		if s.cron, err = cron.NewParser(fields | extensions).Parse(spec); err != nil {
+		if s.cron, err = cron.MustNewParser(fields | extensions).Parse(spec); err != nil {
 			return nil, fmt.Errorf("invalid schedule %q: %w", spec, err)
 		}
 	}

@@ -72,8 +72,13 @@ func (e *Engine) DeployWith(ctx context.Context, d Deployment) error {
 	var p *plan
 	err := e.retire(ctx, deployPatience, func() []*instance {
 		p = e.plan(d)
-		return slices.DeleteFunc(slices.Clone(e.order), func(n *instance) bool { return !p.stale[n.info.ID] })
-	}, func(n *instance) bool { return p.next[n.info.ID] == nil })
+		leaving := slices.DeleteFunc(slices.Clone(e.order), func(n *instance) bool { return !p.stale[n.info.ID] })
+		for _, n := range leaving {
+			n.restarting = p.next[n.info.ID] != nil
+			n.removed = !n.restarting
+		}
+		return leaving
+	})
 	if errors.Is(err, node.ErrStopped) {
 		return err
 	} else if err != nil {

@@ -59,8 +59,15 @@ func TestNewCredentialsRestartANode(t *testing.T) {
 
 func TestAFullDeploySaysWhatIsRemoved(t *testing.T) {
 	b := start(t, `[{"id":"kept","type":"config"},{"id":"gone","type":"config"},{"id":"a","type":"part","wires":[]}]`)
+	kept, gone := b.hosts["kept"], b.hosts["gone"]
 	b.Deploy(`[{"id":"kept","type":"config"}]`)
 	assert.Equal(t, []string{"removed a", "-kept", "removed gone", "+kept"}, b.takeEvents())
+	assert.True(t, kept.Restarting())
+	assert.False(t, gone.Restarting())
+
+	require.NoError(t, b.Engine.Stop(t.Context()))
+	assert.Equal(t, []string{"-kept"}, b.takeEvents())
+	assert.False(t, b.hosts["kept"].Restarting())
 }
 
 type resource struct{ closed *atomic.Int32 }

@@ -30,14 +30,15 @@ type instance struct {
 	scope       *scope
 	logger      func() *slog.Logger
 
-	impl      node.Node
-	failure   error // why the node did not start
-	building  bool
-	hasStatus bool
-	leaving   bool // a deploy or a stop is about to close the node
-	closing   bool
-	soon      []func()
-	holds     map[*hold]bool
+	impl                node.Node
+	failure             error // why the node did not start
+	building            bool
+	hasStatus           bool
+	leaving             bool // a deploy or a stop is about to close the node
+	removed, restarting bool // why it is leaving; neither if the flow is stopping
+	closing             bool
+	soon                []func()
+	holds               map[*hold]bool
 
 	uses        []string    // the ids that the node depends on
 	users       []*instance // of a config node that is on no tab
@@ -101,6 +102,7 @@ func (n *instance) build() {
 func (n *instance) Info() node.Info       { return n.info }
 func (n *instance) Realm() *message.Realm { return n.engine.realm }
 func (n *instance) Logger() *slog.Logger  { return n.logger() }
+func (n *instance) Restarting() bool      { return n.restarting }
 func (n *instance) Manual() bool          { return n.engine.options.Manual }
 
 func (n *instance) Decode(into any) error {

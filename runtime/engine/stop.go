@@ -36,7 +36,7 @@ var (
 func (e *Engine) Stop(ctx context.Context) error {
 	e.deploying.Lock()
 	defer e.deploying.Unlock()
-	err := e.retire(ctx, stopPatience, func() []*instance { return e.order }, func(*instance) bool { return false })
+	err := e.retire(ctx, stopPatience, func() []*instance { return e.order })
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
 	return errors.Join(err, e.Do(closing, func(*message.Realm) {
@@ -51,7 +51,7 @@ func (e *Engine) Stop(ctx context.Context) error {
 }
 
 // retire stops, drains and closes the nodes that choose picks on the loop.
-func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*instance, removed func(*instance) bool) error {
+func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*instance) error {
 	defer e.interruptUntil(ctx, wait.script)()
 	var leaving []*instance
 	var timerLimit, cycleLimit time.Time
@@ -79,7 +79,7 @@ func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*ins
 			for _, n := range leaving {
 				if t, _ := e.typeOf(n.saved); t.Config == configs {
 					closed = append(closed, n)
-					n.close(removed(n))
+					n.close()
 				}
 			}
 			e.timers.stopThoseOfClosedNodes()
@@ -100,13 +100,13 @@ func (e *Engine) retire(ctx context.Context, wait patience, choose func() []*ins
 
 func (n *instance) inFlight() bool { return n.backlog > len(n.parked) || n.pauses > 0 }
 
-func (n *instance) close(removed bool) {
+func (n *instance) close() {
 	n.closing = true
 	if closer, ok := n.impl.(node.Closer); ok {
-		n.guard(func() { closer.Close(removed) })
+		n.guard(func() { closer.Close(n.removed) })
 	}
 	n.closed = true
-	if n.hasStatus && (removed || n.failure != nil) {
+	if n.hasStatus && (n.removed || n.failure != nil) {
 		n.engine.options.Observer.Status(n.info, node.Status{})
 	}
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"errors"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -23,7 +24,11 @@ func Decode(fields, into any) error {
 	if err != nil {
 		return err
 	}
-	return decoder.Decode(fields)
+	err = decoder.Decode(fields)
+	if each := errors.Unwrap(err); each != nil { // under a heading, one to a line
+		return errors.New(strings.ReplaceAll(each.Error(), "\n", "; "))
+	}
+	return err
 }
 
 func loosen(from, to reflect.Value) (any, error) {

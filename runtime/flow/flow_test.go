@@ -101,7 +101,7 @@ func TestDecodeTakesWhatTheEditorSaves(t *testing.T) {
 	got := settings{Kept: 7}
 	require.NoError(t, flow.Decode(map[string]any{"Port": " 010", "Kept": "", "Rate": "0.5", "On": "true", "Text": 12.0, "text": "no"}, &got))
 	assert.Equal(t, settings{Port: 10, Kept: 7, Rate: 0.5, On: true, Text: "12"}, got)
-	assert.ErrorContains(t, flow.Decode(map[string]any{"Port": "many"}, &got), "Port")
+	assert.Regexp(t, `^'Port' .*; 'Rate' .*$`, flow.Decode(map[string]any{"Port": "many", "Rate": "fast"}, &got).Error())
 }
 
 func FuzzParse(f *testing.F) {

@@ -49,6 +49,9 @@ type Host interface {
 	// Manual reports that the flow is run by `run --once` or a test, so a
 	// [Button] must fire only when pressed.
 	Manual() bool
+	// Restarting reports, from Stop on, that a deploy is about to make the node
+	// anew. What it keeps in [Shared] for its successor it should otherwise release.
+	Restarting() bool
 	// Peer returns the running node with the given id; see [ConfigNode].
 	Peer(id string) (Node, error)
 	// Shared returns the engine-wide value stored under key; see [Shared].

@@ -61,7 +61,7 @@ type Stopper interface{ Stop() }
 // waits for its [Work], including any begun here. Config nodes close last.
 type Closer interface {
 	// Close is told whether a deploy deleted or disabled the node. If not, it
-	// is being restarted, or the whole flow is stopping.
+	// is being restarted, or the whole flow is stopping; see [Host.Restarting].
 	Close(removed bool)
 }
 
