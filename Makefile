@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 WORKSPACE ?= .workspace
 
-.PHONY: build editor run test-browser test test-integration lint
+.PHONY: build conformance editor run test-browser test test-integration lint
 
 build: editor
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/duckflow ./cmd/duckflow
@@ -38,3 +38,7 @@ lint: node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
 	$(GOLANGCI_LINT) run --build-tags integration
+
+# Replays cases recorded from Node-RED; ONLY selects them by name. Needs Node.js.
+conformance: build
+	test/conformance/run bin/duckflow '$(ONLY)'
