@@ -6,13 +6,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/runtime/jsonata"
+	"duckflow/runtime/jsonata/moment"
 )
 
 func benchmark(b *testing.B, data string, expressions [][2]string) {
 	realm, input := newRealm(b, data)
 	for _, named := range expressions {
 		b.Run(named[0], func(b *testing.B) {
-			e, err := jsonata.Compile(named[1], jsonata.Options{Realm: realm, Now: clock})
+			e, err := jsonata.Compile(named[1], jsonata.Options{Realm: realm, Now: clock, Functions: map[string]jsonata.Function{
+				"moment": {Arity: 4, Call: moment.NewLibrary(realm, clock).New},
+			}})
 			require.NoError(b, err)
 			b.ReportAllocs()
 			for b.Loop() {
@@ -31,6 +34,7 @@ func BenchmarkSmall(b *testing.B) {
 		{"text", `$uppercase(topic) & ": " & payload.t & " " & $number(payload.text)`},
 		{"sum", `$sum(payload.items[q > 1].(p * q))`},
 		{"regex", `$replace(topic, /^(\w+)\//, "$1-")`},
+		{"moment", `$moment().tz("Europe/Paris").add(1, "d").format("YYYY-MM-DD HH:mm")`},
 		{"time", `$now("[Y]-[M01]-[D01] [H01]:[m01]")`},
 	})
 }

@@ -109,6 +109,7 @@ $filter([1..4], function($v, $i){$i > 1}) ~> $map($string) ~> $reduce(function($
 ($s := $pad("", 300) & "a"; [$s & "b", $s & "c" & $s, $s].$trim()) → ["ab","ac a","a"]
 $number("1.")                                → D3030
 $string([{"é": "é"}])                        → "[{\"é\":\"é\"}]"
+$string({"a": [], "b": [{"d": date}]}, true) → "{\n  \"a\": [],\n  \"b\": [\n    {\n      \"d\": \"1970-01-01T00:00:00.005Z\"\n    }\n  ]\n}"
 broken()                                     → Error: no
 big + 1                                      → T2001
 "a" < 1                                      → T2009

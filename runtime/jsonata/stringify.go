@@ -1,8 +1,10 @@
 package jsonata
 
 import (
+	"bytes"
 	"math"
 	"strconv"
+	"strings"
 
 	"duckflow/runtime/message"
 )
@@ -29,8 +31,9 @@ func (r *run) text(v value, indent string) string {
 		}
 		return string(message.AppendNumber(make([]byte, 0, 32), shortened(f)))
 	case tArray, tObject:
-		p := printable{run: r, indent: len(indent)}
-		return string(must(message.JSONFormat{Indent: indent}.Append(nil, r.export(p.of(v)))))
+		p := printer{run: r, indent: indent, out: make([]byte, 0, 128)}
+		p.value(v)
+		return string(p.out)
 	}
 	return v.String()
 }
@@ -46,77 +49,100 @@ func shortened(f float64) float64 {
 	return short
 }
 
-// printable readies a value to be written as JSON: numbers are shortened and
-// functions become "". It copies only the parts that change.
-type printable struct {
+// printer writes JSON in JSONata's way: numbers are shortened, a function is
+// "" and Infinity is an error.
+type printer struct {
 	*run
-	indent, level int
-	bytes         int // at least this many will be written
+	indent string
+	level  int
+	out    []byte
 }
 
-func (p *printable) of(v value) value {
-	p.bytes += 2 + p.indent*p.level
-	checkText(p.bytes)
+// value writes nothing for a value that has no JSON form.
+func (p *printer) value(v value) {
+	checkText(len(p.out))
 	p.spend(1)
 	switch typeOf(v) {
+	case tMissing:
 	case tFunction:
-		return message.String("")
+		p.out = append(p.out, `""`...)
 	case tString:
-		p.bytes += len(v.String())
+		p.out = message.AppendQuoted(p.out, v.String())
 	case tNumber:
-		f, ok := numeric(v)
-		if short := shortened(f); ok && short != f {
-			return message.Number(short)
+		if f, ok := numeric(v); ok {
+			p.out = message.AppendNumber(p.out, shortened(f))
+		} else {
+			p.out = append(p.out, "null"...)
 		}
-	case tArray, tObject:
-		if p.level++; p.level > message.MaxDepth {
-			panic(fail("D1011", "the value contains itself, or is nested deeper than the limit of %d levels", message.MaxDepth))
-		}
-		defer func() { p.level-- }()
-		if l, ok := v.(*list); ok {
-			return p.list(l)
-		}
-		return p.object(v.(*message.Object))
+	case tArray:
+		p.list(v.(*list))
+	case tObject:
+		p.object(v.(*message.Object))
+	default:
+		p.out = must(message.JSONFormat{}.Append(p.out, v))
 	}
-	return v
 }
 
-// changed leaves strings out, since == panics on some of their representations.
-func changed(before, after value) bool { return typeOf(before) != tString && before != after }
-
-func (p *printable) list(l *list) *list {
-	result := l
+func (p *printer) list(l *list) {
+	start := p.open('[')
 	for i := range l.len() {
-		item := l.at(i)
-		if ready := p.of(item); changed(item, ready) {
-			if result == l {
-				result = arrayOf(p.copyItems(l))
-			}
-			result.items[i] = ready
+		before := p.separate(start)
+		if p.value(l.at(i)); len(p.out) == before {
+			p.out = append(p.out, "null"...)
 		}
+		p.out = message.Reserve(p.out, start, i+1, l.len())
 	}
-	return result
+	p.close(start, ']')
 }
 
-func (p *printable) object(o *message.Object) *message.Object {
-	if b, ok := message.AsBytes(o); ok {
-		p.bytes += 2 * len(b)
-		return o
+func (p *printer) object(o *message.Object) {
+	if _, plain := message.AsObject(o); !plain || typeOf(get(o, "toJSON")) == tFunction && !message.HasOwn(o, "toJSON") {
+		text := must(message.JSONFormat{Indent: p.indent}.Append(nil, o))
+		p.spendOnText(len(text))
+		p.out = append(p.out, bytes.ReplaceAll(text, []byte("\n"), []byte("\n"+strings.Repeat(p.indent, p.level)))...)
+		return
 	}
-	if typeOf(get(o, "toJSON")) == tFunction && !message.HasOwn(o, "toJSON") {
-		return o
-	}
-	result := o
+	start := p.open('{')
 	for _, key := range p.keys(o) {
-		p.bytes += len(key)
-		member := get(o, key)
-		if ready := p.of(member); changed(member, ready) {
-			if result == o {
-				result = p.Realm.NewObject()
-				p.assign(result, o)
-			}
-			message.Set(result, key, p.export(ready))
+		without := len(p.out)
+		p.separate(start)
+		if p.out = append(message.AppendQuoted(p.out, key), ':'); p.indent != "" {
+			p.out = append(p.out, ' ')
+		}
+		before := len(p.out)
+		if p.value(get(o, key)); len(p.out) == before {
+			p.out = p.out[:without]
 		}
 	}
-	return result
+	p.close(start, '}')
+}
+
+// open and separate return the place at which the next value starts.
+func (p *printer) open(bracket byte) int {
+	if p.level++; p.level > message.MaxDepth {
+		panic(fail("D1011", "the value contains itself, or is nested deeper than the limit of %d levels", message.MaxDepth))
+	}
+	p.out = append(p.out, bracket)
+	return len(p.out)
+}
+
+func (p *printer) separate(start int) int {
+	if len(p.out) > start {
+		p.out = append(p.out, ',')
+	}
+	p.newline()
+	return len(p.out)
+}
+
+func (p *printer) close(start int, bracket byte) {
+	if p.level--; len(p.out) > start {
+		p.newline()
+	}
+	p.out = append(p.out, bracket)
+}
+
+func (p *printer) newline() {
+	if p.indent != "" {
+		p.out = append(append(p.out, '\n'), strings.Repeat(p.indent, p.level)...)
+	}
 }

@@ -10,7 +10,7 @@ import (
 // local time zone and in English.
 func Formatter(layout string) func(time.Time) string {
 	l := english()
-	tokens := l.tokenize(nil, layout)
+	tokens := l.tokens(layout)
 	return func(t time.Time) string { return moment{Time: t.Local(), valid: true, locale: l}.write(tokens) }
 }
 
@@ -23,7 +23,7 @@ func (m moment) format(layout string) string {
 	case layout == "":
 		layout = "YYYY-MM-DDTHH:mm:ssZ"
 	}
-	return m.write(m.locale.tokenize(make([]token, 0, 16), layout))
+	return m.write(m.locale.tokens(layout))
 }
 
 func (m moment) write(tokens []token) string {

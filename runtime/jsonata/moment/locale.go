@@ -24,6 +24,7 @@ type locale struct {
 	spans, bareSpans []string
 	calendar         []string // by calendarKeys
 	invalid          string
+	layouts          map[string][]token
 }
 
 func (l *locale) namesFor(t token) []string {
@@ -79,7 +80,7 @@ func either(condition bool, yes, no string) string {
 
 func english() *locale {
 	l := &locale{
-		name: "en", weeks: weekRule{0, 1}, invalid: "Invalid date",
+		name: "en", weeks: weekRule{0, 1}, invalid: "Invalid date", layouts: map[string][]token{},
 		ordinal:  ending(func(n int, _ unit) string { return picture.OrdinalSuffix(n) }),
 		meridiem: func(hhmm int) string { return either(hhmm < 1200, "AM", "PM") },
 		calendar: list("[Last] dddd [at] LT|[Yesterday at] LT|[Today at] LT|[Tomorrow at] LT|dddd [at] LT"),

@@ -135,7 +135,7 @@ func offsetMinutes(text string) int {
 func parse(text, layout string, strict bool, now moment) (m moment, misfit int) {
 	var r reading
 	found := false
-	tokens := now.locale.tokenize(nil, layout)
+	tokens := now.locale.tokens(layout)
 	for i, t := range tokens {
 		// By Hmm, 930 is half past nine.
 		if digits := len(text) - len(strings.TrimLeft(text, digitChars)); digits%2 == 1 &&

@@ -35,6 +35,17 @@ func lengths(letter byte) []int {
 	return nil
 }
 
+// tokens remembers the first few formats, which are an expression's own.
+func (l *locale) tokens(layout string) []token {
+	tokens, known := l.layouts[layout]
+	if !known {
+		if tokens = l.tokenize(nil, layout); len(l.layouts) < 16 {
+			l.layouts[layout] = tokens
+		}
+	}
+	return tokens
+}
+
 // tokenize appends the tokens of layout, with L, LT and the like spelt out for l.
 func (l *locale) tokenize(tokens []token, layout string) []token {
 	for layout != "" {
