@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"duckflow/runtime/js"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 	"duckflow/runtime/property"
@@ -99,7 +100,7 @@ func (n *debug) Receive(msg *message.Object) error {
 		return node.ErrLater
 	}
 	if n.ToLog {
-		n.host.Logger().Info(describe(n.host, v))
+		n.host.Logger().Info(describe(n.host, v, 10))
 	}
 	if shown {
 		n.host.Debug(node.Debug{Value: v, Property: n.property, Topic: message.Get(msg, "topic")})
@@ -116,10 +117,9 @@ func (n *debug) isOwnStatus(msg *message.Object) bool {
 }
 
 // describe is a string itself, and anything else as a console would show it.
-func describe(_ node.Host, v message.Value) string {
-	if _, isObject := v.(*message.Object); !isObject {
-		return v.String()
+func describe(h node.Host, v message.Value, depth int) string {
+	if text, ok := message.AsString(v); ok {
+		return text
 	}
-	text, _ := message.JSONFormat{Lenient: true}.Append(nil, v)
-	return string(text)
+	return node.Shared[*js.Runtime](h, nil).Inspect(v, depth)
 }

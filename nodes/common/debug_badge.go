@@ -37,7 +37,7 @@ func (b *badge) update(msg *message.Object) {
 	}
 	status := node.StatusOf(v)
 	if status.Fill == "" || status.Shape == "" || status.Text == "" {
-		status = node.Status{Fill: "grey", Shape: "dot", Text: describe(b.host, v)}
+		status = node.Status{Fill: "grey", Shape: "dot", Text: describe(b.host, v, 2)}
 	}
 	if failure, ok := message.Get(msg, "error").(*message.Object); b.auto && ok {
 		status.Fill, status.Text = "red", message.Get(failure, "message").String()

@@ -18,13 +18,14 @@ func startDebug(t *testing.T, fields string) *flowtest.Flow {
 
 func TestDebugShows(t *testing.T) {
 	for fields, want := range map[string][]string{
-		`"name":""`:                            {`{"a":1}`},
-		`"complete":"false","console":"false"`: {`{"a":1}`},
-		`"complete":true`:                      {`{"payload":{"a":1},"_msgid":"m"}`},
-		`"complete":"payload.a"`:               {`1`},
-		`"complete":"no.such.thing"`:           {`undefined`},
-		`"active":false`:                       nil,
-		`"tosidebar":false`:                    nil,
+		`"name":""`:                                         {`{"a":1}`},
+		`"complete":"false","console":"false"`:              {`{"a":1}`},
+		`"complete":true`:                                   {`{"payload":{"a":1},"_msgid":"m"}`},
+		`"complete":"payload.a"`:                            {`1`},
+		`"complete":"no.such.thing"`:                        {`undefined`},
+		`"complete":"payload.a + 1","targetType":"jsonata"`: {`2`},
+		`"active":false`:                                    nil,
+		`"tosidebar":false`:                                 nil,
 	} {
 		f := startDebug(t, fields)
 		f.Send("d", `{payload:{a:1},_msgid:"m"}`)
@@ -44,7 +45,8 @@ func TestDebugIsToggled(t *testing.T) {
 
 func TestDebugLogs(t *testing.T) {
 	f := startDebug(t, `"console":"true"`)
-	f.Send("d", `{payload:"hello"}`)
+	f.Send("d", `{payload:"hello"}`, `{payload:{a:{b:{c:{d:'e'}}}}}`)
+	assert.Contains(t, f.Log(), "{ c: { d: 'e' } }")
 	assert.Contains(t, f.Log(), "msg=hello")
 }
 

@@ -57,6 +57,20 @@ func TestAMessageThatIsOnlyKeptIsDone(t *testing.T) {
 	assert.Empty(t, b.Take("out"))
 }
 
+func TestAnAsyncFunctionHoldsItsReceipt(t *testing.T) {
+	for _, ending := range []string{"return msg", "node.send(msg)"} {
+		b := start(t, `[{"id":"source","type":"part","wires":[["f"]]},`+
+			script("f", `await new Promise(wake => global.set('wake', wake)); `+ending)+`,"wires":[["s"]]},`+
+			script("waker", `global.get('wake')()`)+`,"wires":[]},{"id":"s","type":"slow","wires":[]}]`)
+		b.track()
+		b.Queue("waker", `{}`)
+		b.onLoop(func() {})
+		assert.Empty(t, b.takeEvents(), ending)
+		b.finish(nil)
+		assert.Equal(t, []string{"settled: <nil>"}, b.takeEvents(), ending)
+	}
+}
+
 func TestWhatADeployCutsShortIsRetried(t *testing.T) {
 	const caller = `[{"id":"source","type":"part","wires":[["call"]]},{"id":"call","type":"link call","timeout":%d,"links":["in"],"wires":[]},
 		{"id":"in","type":"link in","wires":[]}]`

@@ -25,7 +25,7 @@ func (e *Engine) newSubflowStatus(h node.Host) (node.Node, error) {
 		case describesStatus(payload):
 			status = node.StatusOf(payload)
 		case !message.IsUndefined(payload):
-			status.Text = node.Abridge(e.inspect(payload))
+			status.Text = node.Abridge(e.scripts.Inspect(payload, 2))
 		case !message.IsUndefined(watched):
 			status = node.StatusOf(watched)
 		default:
@@ -39,9 +39,4 @@ func (e *Engine) newSubflowStatus(h node.Host) (node.Node, error) {
 func describesStatus(v message.Value) bool {
 	o, ok := message.AsObject(v)
 	return ok && (message.Has(o, "text") || message.Has(o, "fill") || message.Has(o, "shape") || len(message.Keys(o)) == 0)
-}
-
-func (e *Engine) inspect(v message.Value) string {
-	text, _ := message.JSONFormat{Lenient: true}.Append(nil, v)
-	return string(text)
 }
