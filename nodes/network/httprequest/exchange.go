@@ -83,7 +83,7 @@ func (r *request) pursue(ctx context.Context) (*response, error) {
 		if challenged {
 			r.headers.set("Authorization", authorization)
 		} else if answer.redirects = append(answer.redirects, got.Header); len(answer.redirects) > maxRedirects {
-			return nil, &failure{"ERR_TOO_MANY_REDIRECTS", fmt.Sprintf("Redirected %d times. Aborting.", maxRedirects)}
+			return nil, &failure{tooManyRedirects, fmt.Sprintf("Redirected %d times. Aborting.", maxRedirects)}
 		} else if err := r.redirect(got); err != nil {
 			return nil, err
 		}
@@ -150,7 +150,7 @@ func (r *request) read(got *http.Response) ([]byte, error) {
 	if got.ContentLength <= r.maxSize {
 		body, err := io.ReadAll(io.LimitReader(got.Body, r.maxSize+1))
 		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, &failure{"ECONNRESET", "The server aborted pending request"}
+			return nil, &failure{"ECONNRESET", cutShort}
 		} else if int64(len(body)) <= r.maxSize {
 			return body, err
 		}

@@ -9,14 +9,29 @@ import (
 	"syscall"
 )
 
-const timedOut = "ETIMEDOUT"
+const (
+	timedOut         = "ETIMEDOUT"
+	tooManyRedirects = "ERR_TOO_MANY_REDIRECTS"
+	cutShort         = "The server aborted pending request"
+)
 
 // failure is a request that got no response. Its code is the one that Node.js
 // gives, which flows test msg.statusCode for.
 type failure struct{ code, text string }
 
-func (f *failure) Error() string { return "RequestError: " + f.text }
-func (f *failure) Code() string  { return f.code }
+func (f *failure) Code() string { return f.code }
+
+func (f *failure) Error() string {
+	switch {
+	case f.code == timedOut:
+		return "TimeoutError: " + f.text
+	case f.code == tooManyRedirects:
+		return "MaxRedirectsError: " + f.text
+	case f.text == cutShort:
+		return "ReadError: " + f.text
+	}
+	return "RequestError: " + f.text
+}
 
 var errnoNames = map[syscall.Errno]string{
 	syscall.ECONNREFUSED: "ECONNREFUSED", syscall.ECONNRESET: "ECONNRESET", syscall.ECONNABORTED: "ECONNABORTED",

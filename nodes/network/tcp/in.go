@@ -112,11 +112,10 @@ func (n *in) connect() {
 		up()
 		// A server that has one thing to say to each caller is called again at once.
 		got := false
-		err := p.run(func(p *peer) (err error) {
+		err := p.serve(func(p *peer) (err error) {
 			got, err = n.receive(p)
 			return err
 		})
-		p.out.Shut(err)
 		socket.ReportLimit(h, conn.RemoteAddr(), err)
 		h.Post(func() { n.board.remove(p) })
 		if err == nil && got && (n.framing.whole || len(n.framing.delimiter) > 0) {

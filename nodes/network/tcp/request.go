@@ -171,7 +171,7 @@ func (n *request) converse(ctx context.Context, c *call, address string) error {
 			n.Host.Status(node.Status{})
 		}
 	})
-	err = newPeer(ctx, n.Host, conn, c.out).run(func(p *peer) error {
+	err = newPeer(ctx, n.Host, conn, c.out).serve(func(p *peer) error {
 		emit := func(frames [][]byte, weight int) error { return n.inbox.Put(answer{c, frames, nil}, weight) }
 		switch n.ending.mode {
 		case "immed":
@@ -190,7 +190,6 @@ func (n *request) converse(ctx context.Context, c *call, address string) error {
 		}
 		return err
 	})
-	c.out.Shut(err)
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
 		err = nil
 	}

@@ -68,8 +68,7 @@ func (s *server) serve(conn net.Conn) {
 	if !s.life.Do(func() { s.joined(p) }) {
 		return
 	}
-	err := p.run(s.read)
-	p.out.Shut(err)
+	err := p.serve(s.read)
 	socket.ReportLimit(h, conn.RemoteAddr(), err)
 	h.Post(func() { s.left(p) })
 }

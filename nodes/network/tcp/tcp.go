@@ -65,17 +65,18 @@ func dial(ctx context.Context, address string, config *tls.Config) (net.Conn, er
 	return dialer.DialContext(ctx, "tcp", address)
 }
 
-// keep stays connected to p until ctx ends. talk uses each connection.
+// keep stays connected to p until ctx ends. talk uses each connection. What is
+// in out waits for the next attempt to connect, and fails if that does.
 func (p *place) keep(ctx context.Context, l *socket.Life, out *socket.Outbox, show func(link.State), talk func(conn net.Conn, up func()) error) {
 	link.Keep(ctx, l.Host.Logger(), show, func(ctx context.Context, up func()) error {
 		out.Reopen()
 		for {
 			conn, err := dial(ctx, p.address(), p.tls)
-			if err == nil {
-				err = talk(conn, up)
-			}
-			if !errors.Is(err, errAgain) {
+			if err != nil {
 				out.Shut(err)
+				return err
+			}
+			if err = talk(conn, up); !errors.Is(err, errAgain) {
 				return err
 			}
 			show(link.State{Phase: link.Disconnected})
@@ -101,10 +102,11 @@ func connections(count int) string {
 
 // peer is one connection.
 type peer struct {
-	conn *socket.Conn
-	out  *socket.Outbox
-	ctx  context.Context
-	end  context.CancelCauseFunc
+	conn    *socket.Conn
+	out     *socket.Outbox
+	ctx     context.Context
+	end     context.CancelCauseFunc
+	reading sync.WaitGroup
 
 	id, ip, port message.Value
 
@@ -129,25 +131,29 @@ func newPeer(ctx context.Context, h node.Host, conn net.Conn, out *socket.Outbox
 // run writes the outbox while read reads, and closes the connection when either
 // fails or a Last parcel is written, for which it returns nil.
 func (p *peer) run(read func(*peer) error) error {
-	var both sync.WaitGroup
-	both.Go(func() {
+	p.reading.Go(func() {
 		if err := read(p); err != nil {
 			p.end(err)
 		}
 	})
-	both.Go(func() {
-		<-p.ctx.Done()
-		_ = p.conn.Close()
-	})
+	context.AfterFunc(p.ctx, func() { _ = p.conn.Close() })
 	err := p.out.Drain(p.ctx, p.conn, func(parcel *socket.Parcel) error {
 		_, err := p.conn.Write(parcel.Data)
 		return err
 	})
-	p.end(err)
-	if both.Wait(); err == nil {
+	if p.end(err); err == nil {
 		return nil
 	}
 	return context.Cause(p.ctx)
+}
+
+// serve is run for a connection whose outbox ends with it. The outbox is shut
+// first, because the reader may be paused by that very backlog.
+func (p *peer) serve(read func(*peer) error) error {
+	err := p.run(read)
+	p.out.Shut(err)
+	p.reading.Wait()
+	return err
 }
 
 // hangUp closes the connection after what is queued for it.

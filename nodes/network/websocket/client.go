@@ -102,7 +102,10 @@ func (c *client) connect() {
 					open = true
 					c.Do(func() { c.announce(connected(""), "connect", id) })
 				case link.Disconnected:
-					out.Shut(s.Err)
+					// What is queued waits for one attempt to connect.
+					if !open {
+						out.Shut(s.Err)
+					}
 					c.Do(func() {
 						if !open || errors.Is(s.Err, errNoPong) {
 							c.announce(down("error"), "error", id)

@@ -40,6 +40,8 @@ type connection struct {
 	id       message.Value
 	// heard is set by any sign of life, and paused while the flow has no room.
 	heard, paused atomic.Bool
+	// reading can outlast run, paused by the backlog of the connection's own outbox.
+	reading sync.WaitGroup
 }
 
 // frame is a received message.
@@ -54,7 +56,7 @@ func (c *connection) run(ctx context.Context, heartbeat time.Duration) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	var all sync.WaitGroup
-	all.Go(func() { end(c.read()) })
+	c.reading.Go(func() { end(c.read()) })
 	all.Go(func() { end(c.out.Drain(ctx, c.raw, c.write)) })
 	if heartbeat > 0 {
 		all.Go(func() { end(c.beat(ctx, heartbeat)) })

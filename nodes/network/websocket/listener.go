@@ -105,6 +105,7 @@ func (l *listener) serve(w http.ResponseWriter, r *http.Request, _ routes.Match)
 		return
 	}
 	c.out.Shut(c.run(ctx, 0))
+	c.reading.Wait()
 	l.Do(func() {
 		delete(l.byID, c.id.String())
 		l.outboxes = slices.DeleteFunc(l.outboxes, func(o *socket.Outbox) bool { return o == c.out })
