@@ -143,7 +143,7 @@ func (n *splitNode) splitArray(msg, array *message.Object) {
 	describe(msg, "len", message.Int(n.perPart))
 	out := n.stencil(msg, array)
 	if size >= message.ManyRecords {
-		out.clone = n.host.Realm().NewBuilder().CloneMessage
+		out.economise()
 	}
 	if n.perPart == 1 {
 		for i := range size {
@@ -174,43 +174,4 @@ func (n *splitNode) splitObject(msg, o *message.Object) error {
 	}
 	n.host.Done(out.last(), nil)
 	return node.ErrLater
-}
-
-// stencil stamps out the messages of one sequence. It holds the message as
-// rows, so that each copy shares its keys.
-type stencil struct {
-	node       *splitNode
-	msg, parts *message.Object
-	original   *message.Object
-	used       bool
-	clone      func(*message.Object) *message.Object
-}
-
-// stencil copies everything in msg but whole, the value that is being split.
-func (n *splitNode) stencil(msg *message.Object, whole message.Value) *stencil {
-	realm := n.host.Realm()
-	_, _ = n.path.Set(realm, msg, message.Null)
-	s := &stencil{node: n, original: msg, clone: realm.CloneMessage, msg: realm.CloneMessage(realm.RowOf(msg))}
-	_, _ = n.path.Set(realm, msg, whole)
-	s.parts = realm.RowOf(hold.Parts(s.msg))
-	message.Set(s.msg, "parts", s.parts)
-	return s
-}
-
-func (s *stencil) send(piece message.Value, index int) {
-	host := s.node.host
-	_, _ = s.node.path.Set(host.Realm(), s.msg, piece)
-	message.Set(s.parts, "index", message.Int(index))
-	message.Set(s.msg, "_msgid", message.String(message.NewID()))
-	s.used = true
-	host.Send(s.clone(s.msg))
-}
-
-// last is the message to complete: Node-RED leaves the last piece in it.
-func (s *stencil) last() *message.Object {
-	if !s.used {
-		return s.original
-	}
-	message.Set(s.msg, "_msgid", message.Undefined)
-	return s.msg
 }

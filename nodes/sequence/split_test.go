@@ -44,6 +44,15 @@ func TestSplitMessagesShareNothing(t *testing.T) {
 	assert.Equal(t, slices.Repeat([]string{"2"}, 2000), f.Payloads("out0"))
 }
 
+func TestLongSequencesKeepTheirParts(t *testing.T) {
+	f := nodetest.Start(t, "split", `"wires":[["s"]]`,
+		`{"id":"s","type":"sort","order":"descending","wires":[["j"]]}`, `{"id":"j","type":"join","wires":[["out0"]]}`)
+	want := nodetest.Numbered(2000, "%d")
+	f.Send("n", "{payload: ["+strings.Join(want, ",")+"]}")
+	slices.Reverse(want)
+	assert.Equal(t, []string{"[" + strings.Join(want, ",") + "]"}, f.Payloads("out0"))
+}
+
 func TestJoinUndoesSplit(t *testing.T) {
 	var cases []nodetest.Case
 	for _, fields := range []string{`"splt":","`, `"splt":"3","spltType":"len","arraySplt":3`, `"splt":"[44]","spltType":"bin"`} {

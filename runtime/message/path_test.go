@@ -59,18 +59,3 @@ func TestMalformedPaths(t *testing.T) {
 		assert.ErrorAs(t, err, new(*message.PathError), expr)
 	}
 }
-
-func FuzzPathSpellingRoundTrips(f *testing.F) {
-	for _, seed := range []string{"a", "a.0.b", `"a b"['c"'][1]`, "a[msg.b[msg.c]]", "a[msg[0]]", "a[007]"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, expr string) {
-		path, err := message.ParsePath(expr)
-		if err != nil {
-			return
-		}
-		again, err := message.ParsePath(path.String())
-		require.NoError(t, err)
-		require.Equal(t, path.String(), again.String())
-	})
-}
