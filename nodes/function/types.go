@@ -13,7 +13,7 @@ func Types() []node.Type {
 		{Name: "template", KeepsEmptyName: true, New: newTemplate},
 		{Name: "delay", KeepsEmptyName: true, New: newDelay},
 		{Name: "trigger", New: newTrigger},
-		{Name: "exec", New: newExec},
+		{Name: "exec", Network: true, New: newExec},
 		{Name: "rbe", New: newFilter},
 	}
 }

@@ -16,7 +16,7 @@ type Type struct {
 	Name string
 	// Config marks a node that lives off the canvas and serves others.
 	Config bool
-	// Network marks a node that talks to other machines or devices. `duckflow
+	// Network marks a node that can reach other machines or devices. `duckflow
 	// test` replaces it with an inert one.
 	Network bool
 	// KeepsEmptyName makes a name saved as "" appear as "", not undefined, in
