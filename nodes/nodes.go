@@ -7,14 +7,17 @@ import (
 	"duckflow/nodes/common"
 	"duckflow/nodes/duckdb"
 	"duckflow/nodes/function"
+	"duckflow/nodes/modbus"
+	"duckflow/nodes/mqtt"
 	"duckflow/nodes/network"
 	"duckflow/nodes/parser"
 	"duckflow/nodes/sequence"
+	"duckflow/nodes/serial"
 	"duckflow/nodes/storage"
 	"duckflow/runtime/node"
 )
 
 // All returns the built-in node types in palette order.
 func All() []node.Type {
-	return slices.Concat(common.Types(), function.Types(), network.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types())
+	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types())
 }
