@@ -129,14 +129,37 @@ func TestFunctionScopesAreSeparate(t *testing.T) {
 	f := startFunctions(t,
 		functionFields{
 			"initialize": `count = 0; URL = "mine"; Array.prototype.extra = 1; global.set("next", () => ++count)`,
-			"func":       `await 0; globalThis.late = 1; let keys = ""; for (k in [0]) keys += k; return {payload: [++count, URL, keys]}`,
+			"func":       `await 0; globalThis.late = 1; return {payload: [++count, URL, [].extra]}`,
 		},
 		functionFields{"func": `let keys = ""; for (k in [0]) keys += k
 			return {payload: [typeof count, typeof late, global.get("next")(), keys]}`})
 	f.Send("f", `{}`)
 	f.Send("g", `{}`)
 	f.Send("f", `{}`)
-	assert.Equal(t, []string{`[1,"mine","0extra"]`, `["undefined","undefined",2,"0"]`, `[3,"mine","0extra"]`}, f.Payloads("out"))
+	assert.Equal(t, []string{`[1,"mine",1]`, `["undefined","undefined",2,"0"]`, `[3,"mine",1]`}, f.Payloads("out"))
+}
+
+func TestFunctionPrototypesAreSeparate(t *testing.T) {
+	nodes := []functionFields{{
+		"initialize": `Array.prototype.last = function () { return this.at(-1) }
+			String.prototype.trim = () => "mine"
+			Object.assign(Number.prototype, {half() { return this / 2 }})
+			Object.defineProperty(Array.prototype, "first", {get() { return this[0] }})
+			Date.prototype.year = Date.prototype.getUTCFullYear
+			global.set("last", list => list.last())`,
+		"func": `return {payload: [[1, 2].last(), " a".trim(), (4).half(), [3].first]}`,
+	}, {
+		"func": `const own = []; own.last = 1; for (k in new Date()) own.push(k)
+			return {payload: [typeof [].last, " a".trim(), typeof (4).half, typeof [3].first, new Date(0).year(), global.get("last")([5]), Object.keys(own)]}`,
+	}}
+	f := startFunctions(t, nodes...)
+	for range 2 {
+		f.Send("f", `{}`)
+		f.Send("g", `{}`)
+		assert.Equal(t, []string{`[2,"mine",2,3]`, `["undefined","a","undefined","undefined",1970,5,["last"]]`}, f.Payloads("out"))
+		f.Deploy(functionFlow(t, nodes...))
+	}
+	assert.Empty(t, f.Log())
 }
 
 func TestFunctionLifecycle(t *testing.T) {

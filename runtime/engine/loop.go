@@ -48,7 +48,7 @@ func (e *Engine) deliverGeneration() {
 		generation[i] = delivery{}
 		e.unload(d.to)
 		e.receipt = d.receipt
-		d.to.deliver(d.msg)
+		e.scripts.Watch(func() { d.to.deliver(d.msg) })
 		d.receipt.release()
 	}
 	e.receipt = nil

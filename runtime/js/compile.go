@@ -51,6 +51,7 @@ func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, e
 		u.usage = analyse(function)
 		function.Async = u.awaits
 		guardArrayLengths(function)
+		lowerAsyncGenerators(function)
 		u.run, err = s.link(function, source, s.constants(u.names))
 	}
 	if err != nil {

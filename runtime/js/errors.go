@@ -137,12 +137,19 @@ func thrownText(v goja.Value) string {
 // its line.
 func (s *Script) locate(e *Error, stack []goja.StackFrame) string {
 	for _, frame := range stack {
-		for _, u := range [...]*unit{s.body, s.initialize, s.finalize} {
-			if u != nil && u.name == frame.SrcName() {
-				e.Line, e.Column = userPosition(frame.Position())
-				return u.textAt(e.Line, e.Column)
-			}
+		if u := s.unitNamed(frame.SrcName()); u != nil {
+			e.Line, e.Column = userPosition(frame.Position())
+			return u.textAt(e.Line, e.Column)
 		}
 	}
 	return ""
+}
+
+func (s *Script) unitNamed(name string) *unit {
+	for _, u := range [...]*unit{s.body, s.initialize, s.finalize} {
+		if u != nil && u.name == name {
+			return u
+		}
+	}
+	return nil
 }

@@ -40,14 +40,16 @@ import (
 
 // Runtime is the JavaScript side of an engine; nodes get it with node.Shared.
 type Runtime struct {
-	kit      *native.Kit
-	vm       *goja.Runtime
-	library  *globals.Library
-	watchdog *watchdog
-	owner    *goja.Symbol // leads from a global object to its script
-	timers   timers
-	contexts map[string]*contextObject
-	rejected map[*goja.Promise]rejection
+	kit        *native.Kit
+	vm         *goja.Runtime
+	library    *globals.Library
+	watchdog   *watchdog
+	owner      *goja.Symbol // leads from a global object to its script
+	timers     timers
+	contexts   map[string]*contextObject
+	patches    map[patchKey]*patch
+	hasScripts bool
+	rejected   map[*goja.Promise]rejection
 
 	current   *call
 	beforeJob *call
@@ -66,6 +68,7 @@ func New(realm *message.Realm, now func() time.Time) *Runtime {
 		watchdog: newWatchdog(vm),
 		owner:    goja.NewSymbol("script"),
 		timers:   timers{pending: map[int64]*timer{}},
+		patches:  map[patchKey]*patch{},
 		rejected: map[*goja.Promise]rejection{},
 		contexts: map[string]*contextObject{},
 	}
@@ -74,6 +77,8 @@ func New(realm *message.Realm, now func() time.Time) *Runtime {
 	vm.SetPromiseRejectionTracker(r.trackRejection)
 	r.library = globals.Install(r.kit, now)
 	r.installSandbox()
+	r.installPatchDefinitions()
+	r.installAsyncGenerators()
 	return r
 }
 
@@ -82,6 +87,18 @@ func New(realm *message.Realm, now func() time.Time) *Runtime {
 // seconds that script gets little time, so that its backlog fails quickly too.
 // Any goroutine may call it.
 func (r *Runtime) Interrupt() { r.watchdog.interrupt() }
+
+// Watch calls f, which must not panic, under the watchdog. It is for any node's
+// handling of a message, which may hold getters and toJSON methods.
+func (r *Runtime) Watch(f func()) {
+	if !r.hasScripts {
+		f()
+		return
+	}
+	r.watchdog.begin(0)
+	f()
+	r.watchdog.end()
+}
 
 // Close releases the runtime.
 func (r *Runtime) Close() { r.watchdog.close() }
@@ -140,14 +157,13 @@ func (r *Runtime) whenOutside(f func()) {
 
 func (r *Runtime) switchTo(c *call) {
 	if r.current != nil {
-		r.current.script.patches.hide()
+		r.current.script.sweepPatches()
 	}
 	if r.current = c; c == nil {
 		r.vm.SetGlobalObject(r.kit.Global)
 		return
 	}
 	r.vm.SetGlobalObject(c.script.global)
-	c.script.patches.show()
 }
 
 // tracker resumes each promise job in the scope that asked for it.

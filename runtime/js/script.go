@@ -46,7 +46,8 @@ type Script struct {
 	host    node.Host
 	options Options
 	global  *goja.Object
-	patches *patches
+	// The built-in prototypes that the code may add to.
+	ownPrototypes, sharedPrototypes []*goja.Object
 
 	body, initialize, finalize *unit
 
@@ -78,7 +79,6 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
 	s.idle.script = s
 	r.watchdog.setLimits(node.Shared[Limits](h, nil))
-	s.patches = newPatches(r.kit, options.allCode())
 	native.Attach(r.kit, s.global, r.owner, s)
 	native.Hide(s.global, "globalThis", s.global)
 	for name, f := range options.Globals {
@@ -97,6 +97,8 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.claimPatches()
+	r.hasScripts = true
 	return s, nil
 }
 
@@ -305,6 +307,7 @@ func (s *Script) Close(removed bool) {
 		s.resolve(&call{script: s, done: logFailure}, func() (goja.Value, error) { return s.callCloseListener(listener, removed), nil })
 	}
 	s.closed = true
+	s.releasePatches()
 	s.runtime.timers.cancelAll(s)
 	if s.links != nil {
 		s.links.Close()

@@ -222,6 +222,37 @@ func TestSandbox(t *testing.T) {
 	}
 }
 
+func TestAsyncGenerators(t *testing.T) {
+	for code, want := range map[string]string{
+		`async function* g(n) { var i; for (i = 0; i < n; i++) yield await i; yield Promise.resolve(arguments[0]) }
+		 for await (const x of g(2)) log.push(x)`: `[0,1,2]`,
+		`const o = {n: 5, async *g() { log.push(yield* [1, this.n]); yield* (async function* () { yield 6 })() }}
+		 for await (const x of o.g()) log.push(x)`: `[1,5,null,6]`,
+		`async function* g() { try { yield 1; yield 2 } catch { log.push("caught") } finally { await 0; log.push("finally") } }
+		 for await (const x of g()) break`: `["finally"]`,
+		`async function* g() { try { log.push(yield (yield)) } catch (e) { yield e } return 9 }
+		 const it = g(); log.push(...await Promise.all([it.next(), it.next(1), it.throw(2), it.next(), it.next()]))`: `[{"done":false},{"value":1,"done":false},{"value":2,"done":false},{"value":9,"done":true},{"done":true}]`,
+		`class A { async *[Symbol.asyncIterator]() { yield 1; throw "bad" } }
+		 try { for await (const x of new A()) log.push(x) } catch (e) { log.push(e) }`: `[1,"bad"]`,
+	} {
+		s := newScripted(t, js.Options{Code: "const log = [];" + code + "; return log"}, js.Limits{})
+		result, err := s.run()
+		require.NoError(t, err, code)
+		assert.Equal(t, want, result, code)
+		assert.Empty(t, s.flow.Log())
+	}
+}
+
+func TestARunawayGetterIsStoppedInAnotherNode(t *testing.T) {
+	s := newScripted(t, js.Options{Code: `node.send(globalThis.ran ? {payload: 1} : {get payload() { for (;;) {} }}, false); ran = true`}, js.Limits{Time: 50 * time.Millisecond})
+	for range 2 {
+		_, err := s.run()
+		require.NoError(t, err)
+	}
+	assert.Contains(t, s.flow.Log(), "timed out after 50ms")
+	assert.Equal(t, []string{"1"}, s.flow.Payloads("out"))
+}
+
 func TestConsoleWritesToTheLog(t *testing.T) {
 	s := newScripted(t, js.Options{Code: `console.log("n=%d", 1, {a: [2]}); console.count(); console.assert(true, "unseen"); node.warn({b: 1})`}, js.Limits{})
 	_, err := s.run()

@@ -74,25 +74,28 @@ func nodeMember(e ast.Expression) string {
 }
 
 // Walk calls visit for root and, where it returns true, for what lies within.
-func Walk(root ast.Node, visit func(ast.Node) bool) { walk(reflect.ValueOf(root), visit) }
+func Walk(root ast.Node, visit func(ast.Node) bool) {
+	walk(reflect.ValueOf(root), reflect.Value{}, func(n ast.Node, _ reflect.Value) bool { return visit(n) })
+}
 
-func walk(v reflect.Value, visit func(ast.Node) bool) {
+// walk also tells visit the field or element that holds each node.
+func walk(v, place reflect.Value, visit func(n ast.Node, place reflect.Value) bool) {
 	switch v.Kind() {
 	case reflect.Interface:
-		walk(v.Elem(), visit)
+		walk(v.Elem(), v, visit)
 	case reflect.Pointer:
-		if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && visit(n) {
-			walk(v.Elem(), visit)
+		if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && visit(n, place) {
+			walk(v.Elem(), v, visit)
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			walk(v.Index(i), visit)
+			walk(v.Index(i), v.Index(i), visit)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			// A declaration list repeats nodes of the body.
 			if field := v.Type().Field(i); field.IsExported() && field.Name != "DeclarationList" {
-				walk(v.Field(i), visit)
+				walk(v.Field(i), v.Field(i), visit)
 			}
 		}
 	}
@@ -105,11 +108,8 @@ func guardArrayLengths(root ast.Node) {
 			return
 		}
 		if _, spreads := args[0].(*ast.SpreadElement); !spreads {
-			args[0] = &ast.CallExpression{
-				Callee:          &ast.Identifier{Name: globals.ArrayLengthGuard, Idx: args[0].Idx0()},
-				LeftParenthesis: args[0].Idx0(),
-				ArgumentList:    []ast.Expression{args[0]},
-			}
+			at := args[0].Idx0()
+			args[0] = callAt(at, &ast.Identifier{Name: globals.ArrayLengthGuard, Idx: at}, args[0])
 		}
 	}
 	Walk(root, func(n ast.Node) bool {

@@ -35,6 +35,8 @@ const (
 // stopReason is why the watchdog stopped a script.
 type stopReason struct{ code, text string }
 
+func (r stopReason) String() string { return r.text }
+
 const (
 	codeTimeout     = "ERR_SCRIPT_EXECUTION_TIMEOUT"
 	codeInterrupted = "ERR_SCRIPT_EXECUTION_INTERRUPTED"
@@ -56,6 +58,7 @@ type watchdog struct {
 	ownLimit   atomic.Bool // the run has a timer of its own
 	collecting atomic.Bool
 	limits     atomic.Pointer[Limits]
+	nesting    int
 	timer      *time.Timer
 	mu         sync.Mutex // orders an interrupt with the end of its run
 	closed     chan struct{}
@@ -76,7 +79,8 @@ func (w *watchdog) close() { close(w.closed) }
 
 // begin starts a run; a limit of 0 means the default.
 func (w *watchdog) begin(limit time.Duration) {
-	run := w.runs.Add(1)
+	w.nesting++
+	run := w.advance()
 	if limit > 0 {
 		w.ownLimit.Store(true)
 		w.timer = time.AfterFunc(limit, func() { w.stop(run, timedOut(limit)) })
@@ -86,8 +90,12 @@ func (w *watchdog) begin(limit time.Duration) {
 	}
 }
 
+// advance keeps the count odd when a run begins or ends within another.
+func (w *watchdog) advance() uint64 { return w.runs.Add(uint64(min(w.nesting, 2))) }
+
 func (w *watchdog) end() {
-	w.runs.Add(1)
+	w.advance()
+	w.nesting--
 	if w.timer != nil {
 		w.timer.Stop()
 		w.timer = nil
