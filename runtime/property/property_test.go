@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"duckflow/runtime/engine"
 	"duckflow/runtime/engine/flowtest"
 	"duckflow/runtime/js"
 	"duckflow/runtime/message"
@@ -26,7 +27,10 @@ func newSetter(h node.Host) (node.Node, error) {
 	if err := h.Decode(&config); err != nil {
 		return nil, err
 	}
-	node.Shared[*js.Runtime](h, nil).SetLimits(js.Limits{Time: time.Second, HeapGrowth: 32 << 20})
+	// The watchdog reads the engine's limits when a script is made.
+	if _, err := js.NewScript(h, js.Options{}); err != nil {
+		return nil, err
+	}
 	get, invalid := property.Compile(h, config.Kind, config.Text)
 	return node.ReceiverFunc(func(msg *message.Object) error {
 		if err := errors.Join(
@@ -53,7 +57,8 @@ func newSetter(h node.Host) (node.Node, error) {
 func evaluate(t *testing.T, kind, text, payload string) flowtest.Arrival {
 	f := flowtest.Start(t, []node.Type{{Name: "set", New: newSetter}}, fmt.Sprintf(`[
 		{"id": "tab", "type": "tab", "env": [{"name": "PORT", "type": "num", "value": "80"}]},
-		{"id": "n", "z": "tab", "type": "set", "kind": %q, "text": %q, "x": 0, "y": 0, "wires": [["out"]]}]`, kind, text))
+		{"id": "n", "z": "tab", "type": "set", "kind": %q, "text": %q, "x": 0, "y": 0, "wires": [["out"]]}]`, kind, text),
+		func(o *engine.Options) { o.Services = []any{js.Limits{Time: time.Second, HeapGrowth: 32 << 20}} })
 	f.Send("n", `{topic: "b", payload: `+payload+`}`)
 	arrivals := f.Take("out")
 	require.Len(t, arrivals, 1)
