@@ -1,22 +1,37 @@
 package main
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 
+	"duckflow/runtime/js"
+	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 	"duckflow/runtime/server"
+	"duckflow/runtime/server/comms"
 )
 
 // This file is where node packages meet run and serve, which know none of them.
 
 // nodeSettings are the settings that nodes honour.
 type nodeSettings struct {
-	HoldLimit node.HoldLimit `json:"nodeMessageBufferMaxLength"`
+	FunctionSeconds float64        `json:"globalFunctionTimeout"`
+	HoldLimit       node.HoldLimit `json:"nodeMessageBufferMaxLength"`
 }
 
 // services are what nodes get from node.Shared.
 func (a *app) services() []any {
-	return []any{a.routes, a.nodeSettings.HoldLimit}
+	return []any{a.routes, a.scriptLimits(), js.DebugEncoder(encodeForSidebar), a.nodeSettings.HoldLimit}
+}
+
+func (a *app) scriptLimits() js.Limits {
+	return js.Limits{Time: time.Duration(max(a.nodeSettings.FunctionSeconds, 0) * float64(time.Second))}
+}
+
+func encodeForSidebar(v message.Value, maxLength int) (format, text string) {
+	shown := comms.Show(v, maxLength)
+	return shown.Format, shown.Msg
 }
 
 // collectors add to /metrics.
