@@ -131,7 +131,7 @@ func zip(c call) value {
 // callback calls the function in argument 1 on an item, and with its position
 // and the whole array if the function takes them.
 func (c call) callback(item value, i int) value {
-	f := c.function(1)
+	f := c.function()
 	switch arity := c.arityOf(f); {
 	case arity < 2:
 		return c.invoke(f, item)
@@ -176,7 +176,7 @@ func single(c call) value {
 }
 
 func reduce(c call) value {
-	items, f, result := c.list(0), c.function(1), c.args[2]
+	items, f, result := c.list(0), c.function(), c.args[2]
 	arity, first := c.arityOf(f), 0
 	if arity < 2 {
 		panic(fail("D3050", "the function of $reduce must take at least two arguments"))

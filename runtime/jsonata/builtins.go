@@ -201,7 +201,8 @@ func (c call) number(i int) float64 {
 
 func (c call) list(i int) *list { return c.args[i].(*list) }
 
-func (c call) function(i int) *function { return c.args[i].(*function) }
+// function returns the second argument, which is where built-ins take one.
+func (c call) function() *function { return c.args[1].(*function) }
 
 func typeName(c call) value {
 	switch kind := typeOf(c.args[0]); kind {

@@ -31,7 +31,7 @@ func contains(c call) value {
 
 func matchAll(c call) value {
 	found := sequenceOf()
-	c.eachMatch(c.function(1), c.string(0), c.limit(2, "D3040"), func(m *match) {
+	c.eachMatch(c.function(), c.string(0), c.limit(2, "D3040"), func(m *match) {
 		o := c.Realm.NewObject()
 		message.Set(o, "match", message.String(m.text))
 		message.Set(o, "index", message.Int(m.index))

@@ -64,7 +64,7 @@ func merge(c call) value {
 // eachMember calls the function in argument 1 on each value of the object in
 // argument 0, and with its key and the object if the function takes them.
 func (c call) eachMember(visit func(key string, member, result value)) {
-	o, f := c.args[0].(*message.Object), c.function(1)
+	o, f := c.args[0].(*message.Object), c.function()
 	arity := max(1, min(c.arityOf(f), 3))
 	for _, key := range c.keys(o) {
 		member := get(o, key)

@@ -139,13 +139,15 @@ func (p *integer) parse(text string) float64 {
 		return parseWords(text)
 	}
 	var digits []byte
+scan:
 	for _, c := range strings.TrimSpace(text) {
-		if c >= p.zero && c <= p.zero+9 {
+		switch {
+		case c >= p.zero && c <= p.zero+9:
 			digits = append(digits, byte('0'+c-p.zero))
-		} else if digits == nil && (c == '-' || c == '+') {
+		case digits == nil && (c == '-' || c == '+'):
 			digits = append(digits, byte(c))
-		} else if !slices.ContainsFunc(p.grouping, func(s separator) bool { return s.mark == string(c) }) {
-			break
+		case !slices.ContainsFunc(p.grouping, func(s separator) bool { return s.mark == string(c) }):
+			break scan
 		}
 	}
 	if n, err := strconv.ParseFloat(string(digits), 64); err == nil {

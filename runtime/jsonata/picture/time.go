@@ -52,7 +52,7 @@ func parseTimePicture(picture string) ([]part, error) {
 }
 
 func (p *part) parseMarker() (err error) {
-	if p.text == "" || !strings.Contains("YMDdFWwXxHhPmsfZzCE", p.text[:1]) {
+	if p.text == "" || !strings.ContainsAny(p.text[:1], "YMDdFWwXxHhPmsfZzCE") {
 		return mistake("D3132", "[%s] is not a part of a date or time", p.text)
 	}
 	p.component = p.text[0]
@@ -64,12 +64,12 @@ func (p *part) parseMarker() (err error) {
 		style = style[:comma]
 	}
 	modifier := ""
-	if last := len(style) - 1; last > 0 && strings.Contains("atco", style[last:]) {
+	if last := len(style) - 1; last > 0 && strings.ContainsAny(style[last:], "atco") {
 		style, modifier = style[:last], style[last:]
 	}
 	style, p.zulu = cmp.Or(style, defaultStyle(p.component)), modifier == "t"
 	if style[0] == 'n' || style[0] == 'N' {
-		if p.names = style[:min(2, len(style))]; !strings.Contains("MxFPCE", p.text[:1]) {
+		if p.names = style[:min(2, len(style))]; !strings.ContainsAny(p.text[:1], "MxFPCE") {
 			return mistake("D3133", "[%s] has no name; only months and days do", p.text)
 		}
 		return nil
