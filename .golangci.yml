@@ -27,7 +27,7 @@ linters:
             - { pkg: duckflow/runtime, desc: data knows nothing of flows or messages }
             - { pkg: duckflow/nodes, desc: data knows nothing of flows or messages }
         nodes:
-          files: ["**/nodes/**", "!$test", "!**/peertest/**"]
+          files: ["**/nodes/**", "!$test", "!**/peertest/**", "!**/nodetest/**"]
           deny:
             - { pkg: duckflow/runtime/engine, desc: a node sees only runtime/node }
             - { pkg: duckflow/runtime/server, desc: a node sees only runtime/node }

@@ -55,12 +55,11 @@ func newChange(h node.Host) (node.Node, error) {
 // changeRules also reads the oldest layout, which has one rule in the node itself.
 func changeRules(h node.Host) ([]changeRule, error) {
 	var config struct {
-		Rules    []changeRule   `json:"rules"`
-		Action   string         `json:"action"`
-		Property string         `json:"property"`
-		From     string         `json:"from"`
-		To       string         `json:"to"`
-		Others   map[string]any `json:",remain"`
+		Rules    []changeRule `json:"rules"`
+		Action   string       `json:"action"`
+		Property string       `json:"property"`
+		From     string       `json:"from"`
+		To       string       `json:"to"`
 	}
 	if err := h.Decode(&config); err != nil || config.Rules != nil {
 		return config.Rules, err
@@ -69,9 +68,12 @@ func changeRules(h node.Host) ([]changeRule, error) {
 	if rule.Action == "replace" {
 		rule.Action = "set"
 	}
-	isRegExp, saved := config.Others["reg"]
+	// A "reg" of null means true, so it must be told from a missing one.
+	var fields map[string]any
+	err := h.Decode(&fields)
+	isRegExp, saved := fields["reg"]
 	rule.IsRegExp = saved && (isRegExp == nil || h.Realm().From(isRegExp).ToBoolean())
-	return []changeRule{rule}, nil
+	return []changeRule{rule}, err
 }
 
 // withTypes fills in the types that rules were once saved without.

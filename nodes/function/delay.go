@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"container/list"
 	"fmt"
 	"math"
@@ -116,6 +117,7 @@ type delayNode struct {
 	limit      hold.Limit
 	wait       func(*message.Object) float64
 	showsCount bool
+	compactor  hold.Compactor
 	held       list.List // of delayed, as they arrived
 }
 
@@ -150,7 +152,8 @@ func (n *delayNode) Receive(msg *message.Object) error {
 }
 
 func (n *delayNode) keep(msg *message.Object) {
-	wait, d := hold.Millis(n.wait(msg)), &delayed{msg: msg}
+	wait := hold.Millis(n.wait(msg))
+	d := &delayed{msg: cmp.Or(n.compactor.Compact(n.host.Realm(), msg, n.held.Len()), msg)}
 	place := n.held.PushBack(d)
 	d.timer = n.host.After(wait, func() {
 		n.release(place)

@@ -2,11 +2,15 @@ package function_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"duckflow/nodes/function"
 	"duckflow/nodes/internal/nodetest"
+	"duckflow/runtime/engine"
+	"duckflow/runtime/engine/flowtest"
 	"duckflow/runtime/node"
 )
 
@@ -53,4 +57,20 @@ func TestDelayCompletesWhatItSends(t *testing.T) {
 	f.Send("n", "{payload: 1}")
 	assert.Equal(t, f.Take("out0")[0].At, f.Take("outDone")[0].At)
 	assert.Equal(t, []node.Status{{Fill: "blue", Shape: "dot", Text: "1"}, {Fill: "blue", Shape: "dot", Text: "0"}}, f.Statuses("n"))
+}
+
+func TestLongBacklogsKeepTheirMessages(t *testing.T) {
+	for _, mode := range []string{"delay", "rate"} {
+		f := flowtest.Start(t, function.Types(), `[{"id":"n","type":"delay","pauseType":"`+mode+`","timeout":1,"rate":1,"wires":[["out"]]}]`)
+		f.Send("n", nodetest.Numbered(1500, "{payload: {n: %d}}")...)
+		assert.Equal(t, nodetest.Numbered(1500, `{"payload":{"n":%d}}`), f.Messages("out"))
+	}
+}
+
+func TestUncaughtOverflowIsCountedButLoggedOnce(t *testing.T) {
+	f := flowtest.Start(t, function.Types(), `[{"id":"n","type":"delay","pauseType":"delay","wires":[]}]`,
+		func(o *engine.Options) { o.Services = []any{node.HoldLimit(1)} })
+	f.Send("n", nodetest.Numbered(50, "{payload: %d}")...)
+	assert.EqualValues(t, 49, f.Engine.Uncaught())
+	assert.Equal(t, 1, strings.Count(f.Log(), "too many pending messages"))
 }

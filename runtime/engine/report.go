@@ -133,10 +133,15 @@ func (n *instance) Error(err error, msg *message.Object) {
 	if n.closing { // its work was cancelled, which is no fault of the message
 		n.engine.receipt.fail(node.ErrStopped)
 	}
-	if msg == nil || !n.offerToCatchers(err, msg) {
-		n.engine.uncaught.Add(1)
-		n.Logger().Error(err.Error())
+	if msg != nil && n.offerToCatchers(err, msg) {
+		return
 	}
+	if _, overflow := errors.AsType[node.Overflow](err); overflow {
+		n.Refuse(err.Error())
+		return
+	}
+	n.engine.uncaught.Add(1)
+	n.Logger().Error(err.Error())
 }
 
 func (n *instance) offerToCatchers(err error, msg *message.Object) bool {

@@ -5,6 +5,7 @@ package hold
 import (
 	"fmt"
 
+	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
@@ -42,10 +43,21 @@ func (l Limit) Admit(held int) error {
 }
 
 func (l Limit) exceeded(outcome string) error {
-	return limitError(fmt.Sprintf("too many pending messages: the limit is %d, so %s", l, outcome))
+	return node.Overflow(fmt.Sprintf("too many pending messages: the limit is %d, so %s", l, outcome))
 }
 
-type limitError string
+// Compactor shrinks the messages of a long backlog to a third of their size.
+// The zero value is ready for use.
+type Compactor struct{ rows *message.Builder }
 
-func (e limitError) Error() string { return string(e) }
-func (limitError) Code() string    { return "TOO_MANY_PENDING" }
+// Compact returns a copy of msg made of rows if many are held already, or nil.
+func (c *Compactor) Compact(realm *message.Realm, msg *message.Object, held int) *message.Object {
+	if held < message.ManyRecords {
+		c.rows = nil
+		return nil
+	}
+	if c.rows == nil {
+		c.rows = realm.NewBuilder()
+	}
+	return c.rows.CloneMessage(msg)
+}
