@@ -71,7 +71,7 @@ func TestInboxGathersAndIsBounded(t *testing.T) {
 func TestProxyExemptions(t *testing.T) {
 	target := &url.URL{Scheme: "https", Host: "a.Example.test"}
 	for pattern, want := range map[string]bool{
-		"*": true, " a.example.test": true, ".example.test": true, "*.example.test:443": true,
+		"*": true, "a.example.test": true, ".example.test": true, "*.example.test:443": true,
 		"": false, "example.test": false, "a.example.test:80": false,
 	} {
 		assert.Equal(t, want, exempts(pattern, target), pattern)

@@ -52,7 +52,7 @@ func (n *httpResponse) answer(response *express.Response, msg *message.Object) e
 
 // setHeaders lets the node's own headers win over the message's.
 func (n *httpResponse) setHeaders(response *express.Response, msg *message.Object) error {
-	if headers, ok := message.AsObject(message.Get(msg, "headers")); ok {
+	if headers, ok := express.Headers(msg); ok {
 		for name, value := range message.Entries(headers) {
 			if err := response.SetHeader(name, value); err != nil {
 				return err

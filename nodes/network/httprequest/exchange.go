@@ -73,7 +73,7 @@ func (r *request) pursue(ctx context.Context) (*response, error) {
 		if got.StatusCode == http.StatusUnauthorized && r.digest != nil && !challenged {
 			authorization = r.digest.answer(got.Header.Values("Www-Authenticate"), r.method, r.url.RequestURI())
 		}
-		if challenged = authorization != ""; !challenged && !(r.follow && isRedirect(got)) {
+		if challenged = authorization != ""; !challenged && (!r.follow || !isRedirect(got)) {
 			answer.Response = got
 			answer.body, err = r.read(got)
 			return answer, errors.Join(err, got.Body.Close())

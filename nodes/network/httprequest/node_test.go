@@ -69,7 +69,7 @@ type rig struct {
 }
 
 func start(t *testing.T, fields string, more ...string) rig {
-	nodes := append(more, `{"id":"r","type":"http request","method":"use","ret":"obj",`+fields+`"wires":[["out"]]}`, `{"id":"c","type":"catch","wires":[["outError"]]}`)
+	nodes := append(slices.Clip(more), `{"id":"r","type":"http request","method":"use","ret":"obj",`+fields+`"wires":[["out"]]}`, `{"id":"c","type":"catch","wires":[["outError"]]}`)
 	return rig{sockettest.Start(t, []node.Type{Type()}, "["+strings.Join(nodes, ",")+"]", link.Settings{HTTPRequestMaxSize: 1 << 20}), t}
 }
 

@@ -29,8 +29,7 @@ func (s *server) listen(ctx context.Context, ready node.Status) {
 	idle := time.Duration(link.SettingsOf(s.life.Host).SocketTimeout) * time.Millisecond
 	open := func() (net.Listener, error) { return net.Listen("tcp", s.address()) }
 	socket.Bind(ctx, s.life, ready, open, func(listener net.Listener) error {
-		defer listener.Close()
-		defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+		defer closeWith(ctx, listener)()
 		for {
 			conn, err := listener.Accept()
 			if err != nil {

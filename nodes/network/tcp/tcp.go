@@ -100,6 +100,17 @@ func connections(count int) string {
 	return strconv.Itoa(count) + " connections"
 }
 
+// closeWith closes c when ctx ends or release is called. release returns only
+// once c is closed, which a second call of Close would not wait for.
+func closeWith(ctx context.Context, c io.Closer) (release func()) {
+	once := sync.OnceFunc(func() { _ = c.Close() })
+	stop := context.AfterFunc(ctx, once)
+	return func() {
+		stop()
+		once()
+	}
+}
+
 // peer is one connection.
 type peer struct {
 	conn    *socket.Conn
@@ -136,7 +147,7 @@ func (p *peer) run(read func(*peer) error) error {
 			p.end(err)
 		}
 	})
-	context.AfterFunc(p.ctx, func() { _ = p.conn.Close() })
+	defer closeWith(p.ctx, p.conn)()
 	err := p.out.Drain(p.ctx, p.conn, func(parcel *socket.Parcel) error {
 		_, err := p.conn.Write(parcel.Data)
 		return err

@@ -22,8 +22,8 @@ import (
 
 	"duckflow/nodes/common"
 	"duckflow/nodes/link"
-	"duckflow/runtime/engine"
-	"duckflow/runtime/engine/flowtest"
+	"duckflow/runtime/engine"          //nolint:depguard // Only tests import this package.
+	"duckflow/runtime/engine/flowtest" //nolint:depguard // Only tests import this package.
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
