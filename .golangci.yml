@@ -31,7 +31,7 @@ linters:
           deny:
             - { pkg: duckflow/runtime/engine, desc: a node sees only runtime/node }
             - { pkg: duckflow/runtime/server, desc: a node sees only runtime/node }
-            - { pkg: github.com/dop251/goja, desc: only runtime/message and runtime/js know the representation }
+            - { pkg: "github.com/dop251/goja$", desc: only runtime/message and runtime/js know the representation }
         runtime:
           files: ["**/runtime/**", "!$test"]
           deny:

@@ -36,6 +36,7 @@ func main() {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
+		sqlCommand(),
 		testCommand(),
 		serveCommand(),
 		hashPasswordCommand(),

@@ -19,6 +19,7 @@ type entry struct {
 	// text is the statement as it was given, or "" if it came as values.
 	text     string
 	from, to int32 // its rows
+	item     int32 // its place among the records of its ref
 }
 
 func (e entry) statement(shape *sqltext.Shape, cells []value.Value) string {

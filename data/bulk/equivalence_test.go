@@ -95,7 +95,9 @@ func drawScenario(t *rapid.T) scenario {
 		insert("INSERT", " ON CONFLICT (k) DO UPDATE SET c = c + excluded.c"),
 		insert("INSERT", " ON CONFLICT (k) DO UPDATE SET c = excluded.c, b = excluded.b WHERE excluded.c > c"),
 		func() string { return "INSERT INTO t (k, a, b, c) VALUES " + row() + ", " + row() + returning + ";" },
-		func() string { return "UPDATE t SET a = " + literal(columnTypes[typeA]...) + ", c = " + literal("3", "4") + " WHERE k = " + key() },
+		func() string {
+			return "UPDATE t SET a = " + literal(columnTypes[typeA]...) + ", c = " + literal("3", "4") + " WHERE k = " + key()
+		},
 		func() string { return "DELETE FROM t WHERE k = " + key() },
 		func() string { return "INSERT INTO u VALUES (" + literal("1", "2") + ")" },
 	}

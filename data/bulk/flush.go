@@ -48,7 +48,7 @@ func (w *Writer) Flush(ctx context.Context) error {
 	for _, b := range batches {
 		found, err := w.findLoners(ctx, b, w.hopeful && sequenced(batches))
 		if err != nil {
-			return &Failure{batches[0].entries[0].ref, b.entries[len(b.entries)-1].ref, err}
+			return &Failure{batches[0].entries[0].ref, b.entries[len(b.entries)-1].ref, -1, err}
 		}
 		loners = append(loners, found...)
 	}
@@ -100,7 +100,7 @@ func (w *Writer) writeBefore(ctx context.Context, batches []*batch, order int) e
 				return err
 			}
 		} else if err != nil {
-			return &Failure{entries[0].ref, entries[len(entries)-1].ref, err}
+			return &Failure{entries[0].ref, entries[len(entries)-1].ref, -1, err}
 		}
 		b.written = end
 	}
@@ -111,8 +111,15 @@ func (w *Writer) writeSingly(ctx context.Context, b *batch, end int) error {
 	for ; b.written < end; b.written++ {
 		e := b.entries[b.written]
 		if err := w.alone(ctx, e.ref, b.statementOf(e), nil); err != nil {
-			return err
+			return withItem(err, e.item)
 		}
 	}
 	return nil
+}
+
+func withItem(err error, item int32) error {
+	if failed, ok := errors.AsType[*Failure](err); ok {
+		failed.Item = int(item)
+	}
+	return err
 }

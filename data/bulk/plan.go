@@ -86,7 +86,14 @@ func (p *plan) matchConflict() bool {
 		p.action = sqltext.Ignore // OR REPLACE with nothing to replace
 	}
 	assigned, known := p.shape.Assigned()
-	return known && p.keyIsPlain() && !slices.ContainsFunc(assigned, func(name string) bool {
+	if p.action == sqltext.Overwrite && p.shape.Conflict == "" {
+		for cell, column := range p.columns {
+			if !slices.Contains(p.key, cell) {
+				assigned = append(assigned, column.Name)
+			}
+		}
+	}
+	return known && p.keyIsPlain() && p.checksIgnoreOldRow(assigned) && !slices.ContainsFunc(assigned, func(name string) bool {
 		return slices.Contains(p.table.Keys[0], p.table.Index(name))
 	})
 }
@@ -103,7 +110,25 @@ func (p *plan) matchWhere() bool {
 			return false // Whether a new key clashes depends on the order.
 		}
 	}
-	return p.keyIsPlain() && !p.table.Related && !p.table.ComputedKey
+	return p.keyIsPlain() && p.checksIgnoreOldRow(p.shape.Columns[:assigned]) && !p.table.Related && !p.table.ComputedKey
+}
+
+// checksIgnoreOldRow reports whether the new values alone decide each CHECK
+// that an update touches, so that a failing row can be told beforehand.
+func (p *plan) checksIgnoreOldRow(assigned []string) bool {
+	for _, check := range p.table.Checks {
+		touched, old := false, p.action == sqltext.Combine
+		for l := sqltext.Lex(check); l.Kind != sqltext.End; l.Next() {
+			if l.IsName() && p.table.Index(l.Unquoted()) >= 0 {
+				set := sqltext.IndexName(assigned, l.Unquoted()) >= 0
+				touched, old = touched || set, old || !set
+			}
+		}
+		if touched && old {
+			return false
+		}
+	}
+	return true
 }
 
 // keyIsPlain reports whether two keys are equal exactly when they print alike.

@@ -57,14 +57,28 @@ type recordCache struct {
 
 // Record takes one row. A column with no field gets its default.
 func (w *Writer) Record(ctx context.Context, ref int, target *Target, fields *Fields, values []value.Value) error {
-	key := layoutKey{target, fields}
+	return w.record(ctx, entry{ref: ref}, layoutKey{target, fields}, values)
+}
+
+// Records takes a row for each of fields, whose values follow one another.
+func (w *Writer) Records(ctx context.Context, ref int, target *Target, fields []*Fields, values []value.Value) error {
+	for i, f := range fields {
+		if err := w.record(ctx, entry{ref: ref, item: int32(i)}, layoutKey{target, f}, values[:len(f.Names)]); err != nil {
+			return err
+		}
+		values = values[len(f.Names):]
+	}
+	return nil
+}
+
+func (w *Writer) record(ctx context.Context, e entry, key layoutKey, values []value.Value) error {
 	if w.records.lastKey != key {
 		w.records.lastKey, w.records.last = key, w.records.layouts[key]
 	}
 	l := w.records.last
 	if l == nil || l.outgrownBy(values) {
 		var err error
-		if l, err = w.newLayout(ctx, ref, key, values); err != nil {
+		if l, err = w.newLayout(ctx, e.ref, key, values); err != nil {
 			return err
 		}
 	}
@@ -79,7 +93,7 @@ func (w *Writer) Record(ctx context.Context, ref int, target *Target, fields *Fi
 		}
 	}
 	w.scratch = row
-	return w.addPlanned(ctx, entry{ref: ref}, l.plan, row)
+	return w.addPlanned(ctx, e, l.plan, row)
 }
 
 func (l *layout) outgrownBy(values []value.Value) bool {

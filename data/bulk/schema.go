@@ -22,7 +22,9 @@ const (
 	unknownComment  = "duckflow: type not yet known"
 )
 
-func inferred(c *database.Column) bool { return c.Comment == inferredComment || c.Comment == unknownComment }
+func inferred(c *database.Column) bool {
+	return c.Comment == inferredComment || c.Comment == unknownComment
+}
 
 // schemaChanges returns the statements that make room for a record.
 func (w *Writer) schemaChanges(ctx context.Context, table *database.Table, key layoutKey, values []value.Value) (changes []string, err error) {

@@ -94,8 +94,7 @@ func (b *batch) rounds(rows []int32, everyResult bool) (rounds [][]int32) {
 	for _, row := range rows {
 		uses[b.keys[row]] = use{last: row}
 	}
-	// A check may refuse a value that a later row would overwrite.
-	lastWins := (b.action == sqltext.Overwrite || b.action == sqltext.Update) && !everyResult && b.table.Checks == nil
+	lastWins := (b.action == sqltext.Overwrite || b.action == sqltext.Update) && !everyResult
 	for _, row := range rows {
 		u := uses[b.keys[row]]
 		switch {

@@ -53,7 +53,9 @@ type Outcome struct {
 // cannot be told, of one from First to Last.
 type Failure struct {
 	First, Last int
-	Err         error
+	// Item counts, from 0, the record at fault among those of a [Writer.Records]; -1 if unknown.
+	Item int
+	Err  error
 }
 
 func (f *Failure) Error() string { return f.Err.Error() }
@@ -92,10 +94,22 @@ func (w *Writer) unshaped(ctx context.Context, ref int, sql string, params *sqlt
 	if err := w.makeWay(ctx); err != nil {
 		return err
 	}
+	if w.hopeful && w.mayDrawNumbers(ctx, sql) {
+		return errDoubtful
+	}
 	if sqltext.VerbOf(sql) != sqltext.Write {
 		w.forgetTables()
 	}
 	return w.alone(ctx, ref, sql, params)
+}
+
+func (w *Writer) mayDrawNumbers(ctx context.Context, insert string) bool {
+	name := sqltext.InsertTarget(insert)
+	if name == nil || sqltext.Calls(insert, "nextval") {
+		return true
+	}
+	table, _ := w.session.Table(ctx, name)
+	return table != nil && slices.ContainsFunc(table.Columns, func(c database.Column) bool { return sqltext.Calls(c.Default, "nextval") })
 }
 
 func (w *Writer) forgetTables() {
@@ -124,7 +138,7 @@ func failure(ref int, err error) error {
 	if _, placed := errors.AsType[*Failure](err); err == nil || placed {
 		return err
 	}
-	return &Failure{ref, ref, err}
+	return &Failure{ref, ref, -1, err}
 }
 
 // refuse fails a write without running it, unless an earlier one fails first.
@@ -165,9 +179,6 @@ func (w *Writer) planOf(ctx context.Context, shape *sqltext.Shape) (*plan, error
 func (w *Writer) addPlanned(ctx context.Context, e entry, p *plan, cells []value.Value) error {
 	if e.text == "" {
 		p.adapt(cells)
-	}
-	if !p.gathers && w.hopeful && p.sequences > 0 {
-		return errDoubtful
 	}
 	if !p.gathers {
 		return w.unshaped(ctx, e.ref, e.statement(p.shape, cells), nil)

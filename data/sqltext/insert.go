@@ -6,6 +6,15 @@ import (
 	"duckflow/data/value"
 )
 
+// InsertTarget returns the table of any INSERT, or nil.
+func InsertTarget(statement string) Name {
+	l := Lex(statement)
+	if l.Take("INSERT", "INTO") || l.Take("INSERT", "OR", "IGNORE", "INTO") || l.Take("INSERT", "OR", "REPLACE", "INTO") {
+		return l.Name()
+	}
+	return nil
+}
+
 // insertHead moves past INSERT … VALUES ( and returns that text.
 func (p *Parser) insertHead(l *Lexer) string {
 	head := &Shape{}

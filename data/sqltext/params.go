@@ -80,12 +80,17 @@ func Inline(sql string, values []value.Value) (string, error) {
 	return string(append(out, sql[done:]...)), nil
 }
 
-// HasPlaceholder reports whether a statement takes parameters.
-func HasPlaceholder(statement string) bool {
-	for l := Lex(statement); l.Kind != End; l.Next() {
+// Placeholders returns the name or number of each placeholder in sql; "" for a bare ?.
+func Placeholders(sql string) (names []string) {
+	for l := Lex(sql); l.Kind != End; l.Next() {
 		if l.Kind == Placeholder {
-			return true
+			names = append(names, l.Text[1:])
 		}
 	}
-	return false
+	return names
+}
+
+// HasPlaceholder reports whether a statement takes parameters.
+func HasPlaceholder(statement string) bool {
+	return strings.ContainsAny(statement, "?$") && Placeholders(statement) != nil
 }

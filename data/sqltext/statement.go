@@ -66,6 +66,13 @@ func VerbOf(statement string) Verb {
 	return Other
 }
 
+// IsShortInsert reports whether script is one INSERT that reads no table.
+func IsShortInsert(script string) bool {
+	first, rest := Cut(script)
+	second, _ := Cut(rest)
+	return second == "" && Lex(first).Is("INSERT") && !Mentions(first, "SELECT", "FROM", "TABLE")
+}
+
 // Mentions reports whether sql holds one of the given words outside its strings.
 func Mentions(sql string, words ...string) bool {
 	for l := Lex(sql); l.Kind != End; l.Next() {

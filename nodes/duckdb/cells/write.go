@@ -1,0 +1,150 @@
+package cells
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"duckflow/data/value"
+	"duckflow/runtime/message"
+)
+
+// maxDepth is well inside the nesting that DuckDB's parser allows.
+const maxDepth = 200
+
+var errTooDeep = fmt.Errorf("the value contains itself, or is nested more than %d levels deep", maxDepth)
+
+// FromMessage returns v as a SQL value that shares no memory that JavaScript can change.
+func FromMessage(realm *message.Realm, v message.Value) (value.Value, error) {
+	return convert(realm, v, 0)
+}
+
+func convert(realm *message.Realm, v message.Value, depth int) (value.Value, error) {
+	switch kind := message.KindOf(v); kind {
+	case message.KindNumber:
+		if f := v.ToFloat(); f != math.Trunc(f) || math.Abs(f) > message.MaxSafeInteger {
+			return value.OfFloat(f), nil
+		}
+		return value.OfInt(v.ToInteger()), nil
+	case message.KindString:
+		return value.OfString(Text(v)), nil
+	case message.KindUndefined, message.KindNull:
+		return value.Value{}, nil
+	case message.KindBool:
+		return value.OfBool(v.ToBoolean()), nil
+	case message.KindBigInt:
+		if digits := v.String(); len(digits) > len("-170141183460469231731687303715884105728")-2 {
+			return value.OfString(digits), nil // which a column casts from as exactly
+		}
+		return value.OfDigits(v.String()), nil
+	case message.KindDate:
+		if t, valid := message.AsTime(v); valid {
+			return value.OfTime(t), nil
+		}
+		return value.Value{}, errors.New("an Invalid Date cannot be stored")
+	case message.KindBuffer:
+		b, _ := message.AsBytes(v)
+		return value.Value{Kind: value.Blob, Text: string(b)}, nil
+	case message.KindFunction, message.KindSymbol:
+		return value.Value{}, fmt.Errorf("a %s cannot be stored", kind)
+	case message.KindRegExp, message.KindError:
+		return value.OfString(Text(v)), nil
+	default:
+		if depth == maxDepth {
+			return value.Value{}, errTooDeep
+		}
+		return convertNested(realm, v.(*message.Object), kind, depth+1)
+	}
+}
+
+// Text returns String(v) as the valid UTF-8 that DuckDB needs.
+func Text(v message.Value) string {
+	text := v.String()
+	if !utf8.ValidString(text) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return text
+}
+
+func convertNested(realm *message.Realm, o *message.Object, kind message.Kind, depth int) (value.Value, error) {
+	var keys []string
+	var members []message.Value
+	switch {
+	case message.KindOf(message.Get(o, "toJSON")) == message.KindFunction:
+		replaced, err := realm.Invoke(o, "toJSON")
+		if err != nil {
+			return value.Value{}, err
+		}
+		return convert(realm, replaced, depth)
+	case kind == message.KindArray, kind == message.KindOther && message.Has(o, "BYTES_PER_ELEMENT"):
+		members = message.Items(o)
+	case kind == message.KindSet:
+		members = message.FirstMembers(o, math.MaxInt)
+	case kind == message.KindMap:
+		keys = []string{}
+		for _, pair := range message.FirstMembers(o, math.MaxInt) {
+			keys, members = append(keys, Text(message.At(pair.(*message.Object), 0))), append(members, message.At(pair.(*message.Object), 1))
+		}
+	case kind == message.KindOther && message.Has(o, "then"):
+		return value.Value{}, errors.New("a Promise cannot be stored; await it")
+	default:
+		keys = []string{}
+		for key, member := range message.Entries(o) {
+			if k := message.KindOf(member); k != message.KindUndefined && k != message.KindFunction {
+				keys, members = append(keys, key), append(members, member)
+			}
+		}
+	}
+	items := make([]value.Value, len(members))
+	for i, member := range members {
+		var err error
+		if items[i], err = convert(realm, member, depth); err != nil {
+			return value.Value{}, err
+		}
+	}
+	if keys == nil {
+		return value.OfList(items), nil
+	}
+	return value.OfStruct(keys, items), nil
+}
+
+// AppendProperties appends the values of an object's properties, and returns
+// their keys, which the caller must not change. An undefined value has the kind Default.
+// A cell of a query's row that was never read or set is taken as DuckDB gave it.
+func AppendProperties(realm *message.Realm, into []value.Value, o *message.Object) ([]string, []value.Value, error) {
+	row, isRow := message.AsRow(o)
+	var keys []string
+	var source *page
+	var at int
+	if isRow {
+		var table message.Table
+		table, at = row.Source()
+		source, _ = table.(*page)
+		keys = row.Keys()
+	} else {
+		keys = message.Keys(o)
+	}
+	for i, key := range keys {
+		var member message.Value
+		switch {
+		case source != nil && row.Stored(i) == nil:
+			into = append(into, source.Value(at, i))
+			continue
+		case isRow:
+			member = row.Cell(i)
+		default:
+			member = message.Get(o, key)
+		}
+		v, err := convert(realm, member, 0)
+		if err != nil {
+			return nil, nil, fmt.Errorf("property %q: %w", key, err)
+		}
+		if v.Kind == value.Null && message.IsUndefined(member) {
+			v.Kind = value.Default
+		}
+		into = append(into, v)
+	}
+	return keys, into, nil
+}

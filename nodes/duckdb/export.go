@@ -1,0 +1,38 @@
+package duckdb
+
+import (
+	"cmp"
+	"errors"
+
+	"duckflow/data/files"
+	"duckflow/runtime/message"
+	"duckflow/runtime/node"
+)
+
+func newExport(h node.Host) (node.Node, error) {
+	var settings struct {
+		Mode      string `json:"duckdbexport"`
+		Table     string `json:"exporttablename"`
+		TableType string `json:"exporttablenameType"`
+		File      string `json:"duckdbexportfile"`
+		FileType  string `json:"duckdbexportfileType"`
+	}
+	client, err := NewClient(h, &settings)
+	if err != nil {
+		return nil, err
+	}
+	format, err := formatOf("export", settings.Mode)
+	if err != nil {
+		return nil, err
+	}
+	if format == "" {
+		return sqlFrom(client, "export"), nil
+	}
+	table, tableErr := NewSetting(h, settings.TableType, settings.Table, "table")
+	file, fileErr := NewSetting(h, settings.FileType, settings.File, "filename")
+	return &transferNode{client, func(msg *message.Object) (Query, error) {
+		name, tableErr := table.Table(msg)
+		path, fileErr := file.Text(msg)
+		return files.Export{Table: name, Path: path, Format: format}.Run, cmp.Or(tableErr, fileErr)
+	}}, errors.Join(tableErr, fileErr)
+}

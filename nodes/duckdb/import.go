@@ -1,0 +1,44 @@
+package duckdb
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"duckflow/data/files"
+	"duckflow/runtime/message"
+	"duckflow/runtime/node"
+)
+
+func newImport(h node.Host) (node.Node, error) {
+	var settings struct {
+		Mode      string         `json:"duckdbimport"`
+		Table     string         `json:"importtablename"`
+		TableType string         `json:"importtablenameType"`
+		File      string         `json:"duckdbimportfile"`
+		FileType  string         `json:"duckdbimportfileType"`
+		IfExists  files.IfExists `json:"ifExists"`
+	}
+	client, err := NewClient(h, &settings)
+	if err != nil {
+		return nil, err
+	}
+	format, err := formatOf("import", settings.Mode)
+	if err != nil {
+		return nil, err
+	}
+	if format == "" {
+		return sqlFrom(client, "import"), nil
+	}
+	ifExists := cmp.Or(settings.IfExists, files.Fail)
+	if ifExists != files.Fail && ifExists != files.Append && ifExists != files.Replace {
+		return nil, fmt.Errorf("ifExists is %q, not fail, append or replace", ifExists)
+	}
+	table, tableErr := NewSetting(h, settings.TableType, settings.Table, "table")
+	file, fileErr := NewSetting(h, settings.FileType, settings.File, "filename")
+	return &transferNode{client, func(msg *message.Object) (Query, error) {
+		name, tableErr := table.Table(msg)
+		paths, fileErr := file.Texts(msg)
+		return files.Import{Table: name, Paths: paths, Format: format, IfExists: ifExists}.Run, cmp.Or(tableErr, fileErr)
+	}}, errors.Join(tableErr, fileErr)
+}
