@@ -43,6 +43,7 @@ func newFunction(h node.Host) (node.Node, error) {
 		Code:       settings.Func,
 		Initialize: settings.Initialize,
 		Finalize:   settings.Finalize,
+		InOrder:    true,
 		Libs:       settings.Libs,
 		Outputs:    settings.Outputs,
 		Timeout:    time.Duration(settings.Timeout * float64(time.Second)),

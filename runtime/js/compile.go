@@ -49,7 +49,7 @@ func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, e
 			function.DeclarationList = program.DeclarationList
 		}
 		u.usage = analyse(function)
-		function.Async = u.awaits
+		function.Async = u.awaits || u.queuesJobs && s.options.InOrder
 		guardArrayLengths(function)
 		lowerAsyncGenerators(function)
 		u.run, err = s.link(function, source, s.constants(u.names))

@@ -2,17 +2,14 @@ package js
 
 import (
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/dop251/goja"
 
 	"duckflow/runtime/js/internal/native"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
-	"duckflow/runtime/property"
 )
-
-var errContextKey = errors.New("Invalid context key")
 
 // contextObject is `context`, `flow` or `global`.
 type contextObject struct {
@@ -83,56 +80,26 @@ func (o *contextObject) storeAndCallback(c native.Call, i int) (store string, ca
 	return store, second
 }
 
-// locate separates a key from the store that it may name.
-func locate(key goja.Value, store string) (string, string, error) {
+// keyText is "" for what is no valid key, which the store refuses.
+func keyText(key goja.Value) string {
 	text, _ := message.AsString(key)
-	if text == "" {
-		return "", "", errContextKey
-	}
-	if strings.HasPrefix(text, "#:") {
-		var named string
-		if named, text = property.SplitStore(text); store == "" {
-			store = named
-		}
-	}
-	return store, text, nil
+	return text
 }
 
 // keyList returns the keys of a call that names several, all of them valid.
 func keyList(array *goja.Object) ([]goja.Value, error) {
 	keys := message.Items(array)
-	for _, key := range keys {
-		if _, _, err := locate(key, ""); err != nil {
-			return nil, err
-		}
-	}
-	if len(keys) == 0 {
-		return nil, errContextKey
+	if len(keys) == 0 || slices.ContainsFunc(keys, func(key goja.Value) bool { return keyText(key) == "" }) {
+		return nil, errors.New("Invalid context key")
 	}
 	return keys, nil
-}
-
-func (o *contextObject) read(key goja.Value, store string) (goja.Value, error) {
-	store, text, err := locate(key, store)
-	if err != nil {
-		return nil, err
-	}
-	return o.values.Get(store, text)
-}
-
-func (o *contextObject) write(key goja.Value, store string, v goja.Value) error {
-	store, text, err := locate(key, store)
-	if err != nil {
-		return err
-	}
-	return o.values.Set(store, text, v)
 }
 
 func (o *contextObject) get(c native.Call) goja.Value {
 	store, callback := o.storeAndCallback(c, 1)
 	array, several := message.AsArray(c.Argument(0))
 	if !several {
-		v, err := o.read(c.Argument(0), store)
+		v, err := o.values.Get(store, keyText(c.Argument(0)))
 		if callback == nil {
 			return o.kit.Must(v, err)
 		}
@@ -140,7 +107,7 @@ func (o *contextObject) get(c native.Call) goja.Value {
 	}
 	values, err := keyList(array)
 	for i := 0; i < len(values) && err == nil; i++ {
-		values[i], err = o.read(values[i], store)
+		values[i], err = o.values.Get(store, keyText(values[i]))
 	}
 	if callback == nil {
 		o.kit.Check(err)
@@ -155,12 +122,12 @@ func (o *contextObject) set(c native.Call) goja.Value {
 	if array, several := message.AsArray(c.Argument(0)); several {
 		err = o.writeSeveral(array, store, c.Argument(1))
 	} else {
-		err = o.write(c.Argument(0), store, c.Argument(1))
+		err = o.values.Set(store, keyText(c.Argument(0)), c.Argument(1))
 	}
 	if callback == nil {
 		return o.kit.Must(nil, err)
 	}
-	return answer(o.kit, callback, err, message.Null)
+	return answer(o.kit, callback, err, message.Undefined)
 }
 
 // writeSeveral stores null under the keys that have no value.
@@ -174,7 +141,7 @@ func (o *contextObject) writeSeveral(array *goja.Object, store string, value goj
 		if i == len(values) {
 			values = append(values, message.Null)
 		}
-		err = o.write(keys[i], store, values[i])
+		err = o.values.Set(store, keyText(keys[i]), values[i])
 	}
 	return err
 }

@@ -21,16 +21,20 @@ func (s *Script) nodeFor(u *unit, c *call) goja.Value {
 	if !u.usesNode {
 		return message.Undefined
 	}
-	if s.node == nil {
-		s.node = s.newNode()
-	}
 	if !u.keepsNode {
-		return s.node
+		return s.sharedNode()
 	}
-	own := s.runtime.vm.CreateObject(s.node)
+	own := s.runtime.vm.CreateObject(s.sharedNode())
 	message.Set(own, "send", s.runtime.vm.ToValue(c.send))
 	message.Set(own, "done", s.runtime.vm.ToValue(c.complete))
 	return own
+}
+
+func (s *Script) sharedNode() *goja.Object {
+	if s.node == nil {
+		s.node = s.newNode()
+	}
+	return s.node
 }
 
 func (s *Script) newNode() *goja.Object {
@@ -98,7 +102,7 @@ func (s *Script) on(c native.Call) goja.Value {
 func (s *Script) callCloseListener(listener goja.Value, removed bool) goja.Value {
 	args := []goja.Value{message.Bool(removed), s.kit.Function("done", func(native.Call) goja.Value { return nil })}
 	wanted := min(int(native.Option(listener, "length").ToInteger()), len(args))
-	return s.kit.Apply(listener, s.node, args[len(args)-max(wanted, 0):]...)
+	return s.kit.Apply(listener, s.sharedNode(), args[len(args)-max(wanted, 0):]...)
 }
 
 func (s *Script) status(c native.Call) goja.Value {

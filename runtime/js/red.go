@@ -43,7 +43,7 @@ func (s *Script) newRED() *goja.Object {
 	return red
 }
 
-// DebugEncoder, as one of an engine's services, encodes a value for the debug
+// DebugEncoder is an engine service that encodes a value for the debug
 // sidebar, with strings and arrays cut to maxLength.
 type DebugEncoder func(v message.Value, maxLength int) (format, text string)
 

@@ -28,6 +28,7 @@
 package js
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/dop251/goja"
@@ -144,6 +145,19 @@ func (r *Runtime) try(f func() error) (err error) {
 		return exception
 	}
 	return err
+}
+
+// holdingJobs calls f from inside the interpreter, so that promise jobs wait
+// until it has returned.
+func (r *Runtime) holdingJobs(f func() error) (err error) {
+	if r.trampoline == nil {
+		r.trampoline, _ = goja.AssertFunction(r.kit.Must(r.vm.RunString("f => { f() }")))
+	}
+	_, failure := r.trampoline(message.Undefined, r.vm.ToValue(func(native.Call) goja.Value {
+		err = f()
+		return nil
+	}))
+	return cmp.Or(err, failure)
 }
 
 // whenOutside calls f once no JavaScript is running.

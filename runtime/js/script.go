@@ -3,6 +3,7 @@ package js
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
@@ -23,6 +24,9 @@ type Options struct {
 	Outputs int
 	// Timeout, if not 0, replaces the watchdog's time limit.
 	Timeout time.Duration
+	// InOrder makes [Script.Run] call done in its turn among the promise jobs,
+	// so that what done sends keeps its place among the code's own node.send.
+	InOrder bool
 	// Globals are extra functions. args is valid only during the call, a nil
 	// result is undefined, and an error is thrown.
 	Globals map[string]func(args []message.Value) (message.Value, error)
@@ -62,22 +66,11 @@ type Script struct {
 	closed      bool
 }
 
-// call is one run of a unit, and the timers and promise jobs that follow from it.
-type call struct {
-	script *Script
-	msg    *message.Object
-	id     message.Value // msg._msgid when the run began
-	done   func(message.Value, error)
-	args   [2]goja.Value
-	// receipt keeps the message's source from acknowledging it while the code waits.
-	receipt node.Work
-}
-
 // NewScript compiles code for a node.
 func NewScript(h node.Host, options Options) (*Script, error) {
 	r := node.Shared[*Runtime](h, nil)
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
-	s.idle.script = s
+	s.idle.script, s.running = s, &s.idle
 	r.watchdog.setLimits(node.Shared[Limits](h, nil))
 	native.Attach(r.kit, s.global, r.owner, s)
 	native.Hide(s.global, "globalThis", s.global)
@@ -98,6 +91,9 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 		return nil, err
 	}
 	s.claimPatches()
+	if strings.Contains(options.allCode(), "RegExp.$") {
+		r.library.RecordMatches()
+	}
 	r.hasScripts = true
 	return s, nil
 }
@@ -131,6 +127,7 @@ func (s *Script) run(u *unit, c *call) {
 		c.finish(message.Undefined, nil)
 		return
 	}
+	c.inOrder = s.options.InOrder && u.queuesJobs && c.msg != nil
 	s.resolve(c, func() (goja.Value, error) {
 		if c.args[0] = message.Undefined; c.msg != nil {
 			c.args[0], c.id = c.msg, message.Get(c.msg, "_msgid")
@@ -139,146 +136,10 @@ func (s *Script) run(u *unit, c *call) {
 		s.running = c
 		return u.run(message.Undefined, c.args[:]...)
 	})
-	s.running = nil
+	s.running = &s.idle
 	if c.done != nil && c.msg != nil && !s.closed {
 		c.receipt = s.host.Hold()
 	}
-}
-
-// Await calls done with what a promise settles to, or at once with any other
-// value. Inside [Script.Enter], a promise settles only after that has returned.
-func (s *Script) Await(v message.Value, done func(message.Value, error)) {
-	s.resolve(&call{script: s, done: done}, func() (goja.Value, error) { return v, nil })
-}
-
-// resolve finishes c with what produce gives, once that has settled.
-func (s *Script) resolve(c *call, produce func() (goja.Value, error)) {
-	var result goja.Value
-	pending := false
-	err := s.runtime.enter(c, func() (err error) {
-		if result, err = produce(); err == nil && IsThenable(result) {
-			pending = true
-			err = c.follow(result)
-		}
-		return err
-	})
-	if err != nil {
-		c.finish(message.Undefined, err)
-	} else if !pending {
-		c.finish(result, nil)
-	}
-}
-
-// IsThenable reports whether `await v` would wait.
-func IsThenable(v message.Value) bool {
-	o, ok := v.(*goja.Object)
-	if ok {
-		_, ok = goja.AssertFunction(o.Get("then"))
-	}
-	return ok
-}
-
-func (c *call) follow(thenable goja.Value) error {
-	s := c.script
-	promise, err := s.kit.Invoke(s.kit.Builtin("Promise"), "resolve", thenable)
-	if err != nil {
-		return err
-	}
-	handler := func(finish func(goja.Value)) goja.Value {
-		return s.runtime.vm.ToValue(func(settled native.Call) goja.Value {
-			v := settled.Argument(0)
-			s.runtime.whenOutside(func() { finish(v) })
-			return message.Undefined
-		})
-	}
-	_, err = s.kit.Invoke(promise.ToObject(s.runtime.vm), "then",
-		handler(func(v goja.Value) { c.finish(v, nil) }),
-		handler(func(v goja.Value) { c.finish(message.Undefined, s.thrown(v)) }))
-	return err
-}
-
-func (c *call) finish(result message.Value, err error) {
-	done, receipt := c.done, c.receipt
-	c.done, c.receipt = nil, nil
-	switch {
-	case done == nil || c.script.closed:
-	case receipt == nil:
-		done(result, err)
-	default:
-		receipt.End(func() { done(result, err) })
-	}
-}
-
-// abort reports that code belonging to c was stopped.
-func (c *call) abort(err error) {
-	switch {
-	case c.done != nil:
-		c.finish(message.Undefined, err)
-	case c.msg != nil:
-		c.script.host.Error(err, c.msg)
-	default:
-		c.script.report(err)
-	}
-}
-
-// report offers catch nodes an error that belongs to no message.
-func (s *Script) report(err error) { s.host.Error(Verbatim(err), s.kit.NewObject()) }
-
-// Enter runs f in the script's scope, as one run for the watchdog. An exception
-// that crosses f, say from a getter, becomes its error.
-func (s *Script) Enter(f func() error) error {
-	r := s.runtime
-	return r.enter(&s.idle, func() (err error) {
-		if r.trampoline == nil {
-			r.trampoline, _ = goja.AssertFunction(r.kit.Must(r.vm.RunString("f => { f() }")))
-		}
-		// Inside a call, goja keeps its stack from one Func.Call to the next.
-		_, failure := r.trampoline(message.Undefined, r.vm.ToValue(func(native.Call) goja.Value {
-			err = f()
-			return nil
-		}))
-		if err == nil {
-			return failure
-		}
-		return err
-	})
-}
-
-// Func is a JavaScript function to be called from Go many times.
-type Func struct {
-	script *Script
-	call   goja.Callable
-	args   []goja.Value
-}
-
-// Func reports false if v is not a function.
-func (s *Script) Func(v message.Value) (*Func, bool) {
-	call, ok := goja.AssertFunction(v)
-	if !ok {
-		return nil, false
-	}
-	return &Func{script: s, call: call}, true
-}
-
-// Call calls the function. It costs least inside [Script.Enter].
-func (f *Func) Call(args ...message.Value) (message.Value, error) {
-	f.args = append(f.args[:0], args...)
-	if f.script.runtime.depth == 0 {
-		return f.enterAndCall()
-	}
-	result, err := f.call(message.Undefined, f.args...)
-	if err != nil {
-		return message.Undefined, f.script.describe(err)
-	}
-	return result, nil
-}
-
-func (f *Func) enterAndCall() (result message.Value, err error) {
-	err = f.script.runtime.enter(&f.script.idle, func() (err error) {
-		result, err = f.call(message.Undefined, f.args...)
-		return err
-	})
-	return result, err
 }
 
 // hurriedLimit is a script's time limit just after [Runtime.Interrupt].

@@ -10,10 +10,12 @@ import (
 
 // usage is what the code does with the names that it is given.
 type usage struct {
-	names     map[string]bool
-	awaits    bool
-	usesNode  bool
-	callsDone bool // it has a node.done() with no argument
+	names  map[string]bool
+	awaits bool
+	// queuesJobs is set if the code shows signs of promises.
+	queuesJobs bool
+	usesNode   bool
+	callsDone  bool // it has a node.done() with no argument
 	// keepsNode is set if node.send or node.done may be called after the code
 	// has returned, so each message needs a node object of its own.
 	keepsNode bool
@@ -28,6 +30,7 @@ func analyse(function *ast.FunctionLiteral) usage {
 			switch n := n.(type) {
 			case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral, *ast.ClassLiteral:
 				if n != root {
+					u.queuesJobs = u.queuesJobs || isAsync(n)
 					visit(n, true)
 					return false
 				}
@@ -60,7 +63,18 @@ func analyse(function *ast.FunctionLiteral) usage {
 	visit(function.Body, false)
 	u.keepsNode = u.names["node"] || u.names["eval"] || u.names["arguments"] || replies && u.awaits
 	u.usesNode = u.usesNode || u.keepsNode || replies
+	u.queuesJobs = u.queuesJobs || u.awaits || u.names["Promise"]
 	return u
+}
+
+func isAsync(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.FunctionLiteral:
+		return n.Async
+	case *ast.ArrowFunctionLiteral:
+		return n.Async
+	}
+	return false
 }
 
 // nodeMember returns x for the expression node.x.

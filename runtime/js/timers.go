@@ -129,7 +129,7 @@ func (t *timer) fire() {
 		t.cancel()
 	}
 	err := t.script.runtime.enter(t.origin, func() error {
-		_, err := t.callback(message.Undefined, t.args...)
+		_, err := t.callback(t.script.sharedNode(), t.args...)
 		return err
 	})
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Stopped {

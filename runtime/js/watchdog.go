@@ -13,7 +13,7 @@ import (
 	"github.com/dop251/goja"
 )
 
-// Limits, as one of an engine's services, bound one unbroken run of JavaScript.
+// Limits is an engine service that bounds one unbroken run of JavaScript.
 // A zero field takes its default.
 type Limits struct {
 	// Time is 10 s by default. A script's own timeout replaces it.

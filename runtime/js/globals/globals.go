@@ -4,6 +4,7 @@ package globals
 
 import (
 	"math/big"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ type Library struct {
 	now func() time.Time
 	// nesting counts the calls of recursive built-ins that are under way.
 	nesting int
+	// lastMatch is nil unless a script reads RegExp.$1.
+	lastMatch goja.Value
 
 	catalog       locale.Catalog
 	defaultLocale *locale.Locale
@@ -69,6 +72,30 @@ func (l *Library) captureStackTrace(c native.Call) goja.Value {
 		native.Hide(o, "stack", l.NewError("").Get("stack"))
 	}
 	return nil
+}
+
+// RecordMatches adds RegExp.$1 to $9. It is only for code that reads them,
+// because goja's fast paths for regular expressions end when exec is replaced.
+func (l *Library) RecordMatches() {
+	if l.lastMatch != nil {
+		return
+	}
+	l.lastMatch = message.Null
+	l.Wrap(l.Builtin("RegExp", "prototype"), "exec", func(c native.Call, original native.Func) goja.Value {
+		match := original(c)
+		if match.ToBoolean() {
+			l.lastMatch = match
+		}
+		return match
+	})
+	for _, group := range strings.Split("123456789", "") {
+		l.Getter(l.Builtin("RegExp"), "$"+group, func(native.Call) goja.Value {
+			if text := native.Option(l.lastMatch, group); goja.IsString(text) {
+				return text
+			}
+			return message.String("")
+		})
+	}
 }
 
 // installRowSupport lets query rows be frozen, which goja refuses.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
+	"golang.org/x/text/cases"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
@@ -26,6 +27,14 @@ func (l *Library) installLocaleMethods() {
 			return dateText(l.dateFormat(c.Argument(0), c.Argument(1), shown, shown).Parts(t))
 		})
 	}
+	for _, name := range []string{"toString", "toTimeString"} {
+		l.Wrap(l.Builtin("Date", "prototype"), name, l.withZoneName)
+	}
+	for name, caser := range map[string]func(language.Tag, ...cases.Option) cases.Caser{"toLocaleUpperCase": cases.Upper, "toLocaleLowerCase": cases.Lower} {
+		l.Method(l.Builtin("String", "prototype"), name, func(c native.Call) goja.Value {
+			return message.String(caser(l.localeOf(c.Argument(0)).Tag).String(c.This.String()))
+		})
+	}
 	for _, class := range []string{"Number", "BigInt"} {
 		l.Method(l.Builtin(class, "prototype"), "toLocaleString", func(c native.Call) goja.Value {
 			return message.String(locale.Join(l.numberFormat(c.Argument(0), c.Argument(1)).Parts(decimalOf(c.This))))
@@ -34,6 +43,17 @@ func (l *Library) installLocaleMethods() {
 	l.Method(l.Builtin("String", "prototype"), "localeCompare", func(c native.Call) goja.Value {
 		return message.Int(l.collator(c.Argument(1), c.Argument(2)).CompareString(c.This.String(), c.Argument(0).String()))
 	})
+}
+
+// withZoneName spells out the zone that goja abbreviates at the end of a date.
+func (l *Library) withZoneName(c native.Call, original native.Func) goja.Value {
+	text := original(c)
+	t, valid := message.AsTime(c.This)
+	if !valid {
+		return text
+	}
+	date, _, _ := strings.Cut(text.String(), " (")
+	return message.String(date + " (" + l.localeOf(message.Undefined).ZoneText(t.Local(), "long") + ")")
 }
 
 func (l *Library) newIntl() goja.Value {

@@ -111,9 +111,9 @@ func (f *DateFormat) field(t time.Time, kind, argument string) string {
 		return argument
 	case "timeZoneName":
 		if f.TimeStyle == "full" {
-			return f.Locale.zoneText(t, "long")
+			return f.Locale.ZoneText(t, "long")
 		}
-		return f.Locale.zoneText(t, f.TimeZoneName)
+		return f.Locale.ZoneText(t, f.TimeZoneName)
 	case "fractionalSecond":
 		return fmt.Sprintf("%03d", t.Nanosecond()/1e6)[:f.FractionalDigits]
 	case "year":

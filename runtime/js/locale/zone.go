@@ -67,8 +67,8 @@ func ZoneName(zone *time.Location) string {
 	return name
 }
 
-// zoneText shows t's zone in one of the timeZoneName styles.
-func (l *Locale) zoneText(t time.Time, style string) string {
+// ZoneText shows t's zone in one of the timeZoneName styles.
+func (l *Locale) ZoneText(t time.Time, style string) string {
 	long := 0
 	if strings.HasPrefix(style, "long") {
 		long = 1
