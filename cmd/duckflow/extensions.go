@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"duckflow/nodes/link"
+	"duckflow/nodes/storage"
 	"duckflow/runtime/js"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
@@ -18,13 +19,14 @@ import (
 // nodeSettings are the settings that nodes honour.
 type nodeSettings struct {
 	link.Settings
-	FunctionSeconds float64        `json:"globalFunctionTimeout"`
-	HoldLimit       node.HoldLimit `json:"nodeMessageBufferMaxLength"`
+	FunctionSeconds float64                  `json:"globalFunctionTimeout"`
+	HoldLimit       node.HoldLimit           `json:"nodeMessageBufferMaxLength"`
+	FileDirectory   storage.WorkingDirectory `json:"fileWorkingDirectory"`
 }
 
 // services are what nodes get from node.Shared.
 func (a *app) services() []any {
-	return []any{a.routes, a.nodeSettings.Settings, a.scriptLimits(), js.DebugEncoder(encodeForSidebar), a.nodeSettings.HoldLimit}
+	return []any{a.routes, a.nodeSettings.Settings, a.scriptLimits(), js.DebugEncoder(encodeForSidebar), a.nodeSettings.HoldLimit, a.nodeSettings.FileDirectory}
 }
 
 func (a *app) scriptLimits() js.Limits {
