@@ -12,6 +12,21 @@ import (
 	"duckflow/runtime/node"
 )
 
+func convert(b *testing.B, f *flowtest.Flow, payload message.Value, times int) {
+	const batch = 100
+	for ; times > 0; times -= batch {
+		require.NoError(b, f.Engine.Deliver(b.Context(), "n", func(r *message.Realm) (msgs []*message.Object) {
+			for range min(times, batch) {
+				msg := r.NewMessage()
+				message.Set(msg, "payload", payload)
+				msgs = append(msgs, msg)
+			}
+			return msgs
+		}))
+	}
+	f.Wait()
+}
+
 // BenchmarkParsers converts readings from each format and back.
 func BenchmarkParsers(b *testing.B) {
 	for _, format := range []struct{ name, fields, head, row, between, tail string }{
@@ -37,23 +52,17 @@ func BenchmarkParsers(b *testing.B) {
 			f := flowtest.Start(b, append(Types(), keep), fmt.Sprintf(
 				`[{"id":"n","type":%q,%s,"wires":[["k"]]},{"id":"k","type":"keep","wires":[]}]`, format.name, format.fields))
 			for _, direction := range []string{"parse", "print"} {
-				if format.name == "html" && direction == "print" {
-					continue
+				if direction == "print" {
+					if format.name == "html" {
+						continue
+					}
+					convert(b, f, input, 1)
+					input = output
 				}
 				b.Run(fmt.Sprintf("%s/%s/%d", format.name, direction, count), func(b *testing.B) {
 					b.ReportAllocs()
-					for left := b.N; left > 0; left -= 100 {
-						require.NoError(b, f.Engine.Deliver(b.Context(), "n", func(r *message.Realm) (msgs []*message.Object) {
-							for range min(left, 100) {
-								msgs = append(msgs, r.NewMessage())
-								message.Set(msgs[len(msgs)-1], "payload", input)
-							}
-							return msgs
-						}))
-					}
-					f.Wait()
+					convert(b, f, input, b.N)
 				})
-				input = output
 			}
 		}
 	}

@@ -16,11 +16,11 @@ const maxCSVHeldRows = 5_000_000
 // csvReader turns CSV text into objects.
 type csvReader struct {
 	*csvConfig
-	host    node.Host
-	numbers bool
-	rows    *message.Builder
-	parts   *message.Columns
-	cells   []csvCell
+	host node.Host
+	csvValues
+	rows  *message.Builder
+	parts *message.Columns
+	cells []csvCell
 
 	// The names last between messages, as a file may come a line at a time.
 	header    []string
@@ -32,7 +32,7 @@ type csvReader struct {
 
 func newCSVReader(h node.Host, config *csvConfig, template []string) *csvReader {
 	r := &csvReader{
-		csvConfig: config, host: h, numbers: config.Strings == true || config.Strings == "true",
+		csvConfig: config, host: h, csvValues: csvValues{config.Strings == true || config.Strings == "true", config.rfc()},
 		parts: message.NewColumns([]string{"id", "index", "count"}),
 	}
 	r.setHeader(template)
@@ -93,8 +93,13 @@ func (r *csvReader) read(msg *message.Object, text string) error {
 }
 
 func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
+	large := len(s.text) >= message.LargeText
+	if large {
+		r.rows.Defer(&csvDecoder{r.csvValues, csvScanner{text: s.text, separator: s.separator, rfc: s.rfc}})
+		defer r.rows.Defer(nil)
+	}
 	add := func(cells []csvCell) {
-		if row := r.row(cells); row != nil {
+		if row := r.row(cells, large); row != nil {
 			rows = append(rows, row)
 		}
 	}
@@ -133,7 +138,7 @@ func (r *csvReader) number(width int) {
 }
 
 // row returns nil if no cell has a value.
-func (r *csvReader) row(cells []csvCell) *message.Object {
+func (r *csvReader) row(cells []csvCell, deferred bool) *message.Object {
 	mark := r.rows.Mark()
 	names := r.header
 	if !r.rfc() || !r.NullValues {
@@ -146,6 +151,8 @@ func (r *csvReader) row(cells []csvCell) *message.Object {
 			if r.NullValues {
 				r.rows.Add(name, message.Null)
 			}
+		case cells[i].text != "" && deferred:
+			r.rows.AddAt(name, cells[i].start)
 		case cells[i].text != "" || r.EmptyStrings:
 			r.rows.Add(name, r.value(cells[i].text))
 		}
@@ -154,33 +161,6 @@ func (r *csvReader) row(cells []csvCell) *message.Object {
 		return nil
 	}
 	return r.rows.Object(mark, true)
-}
-
-func (r *csvReader) value(text string) message.Value {
-	if !r.numbers || text == "" {
-		return message.String(text)
-	}
-	if isDecimal(text) {
-		return message.ParseDecimal(text)
-	}
-	trimmed := message.Trim(text)
-	if isDecimal(trimmed) {
-		return message.ParseDecimal(trimmed)
-	}
-	if r.rfc() && isOtherNumber(trimmed) {
-		if f := message.String(trimmed).ToFloat(); !math.IsNaN(f) {
-			return message.Number(f)
-		}
-	}
-	return message.String(text)
-}
-
-// isOtherNumber reports whether text may be one of the further forms that
-// JavaScript's Number() reads, and with it the RFC parser: 0x1F, 1., Infinity.
-func isOtherNumber(text string) bool {
-	return text == "" || strings.TrimPrefix(text, "-") == "Infinity" ||
-		len(text) > 2 && text[0] == '0' && strings.IndexByte("xob", text[1]|0x20) >= 0 ||
-		text[len(text)-1] == '.' && isDecimal(text[:len(text)-1])
 }
 
 func (r *csvReader) sendArray(msg *message.Object, rows []message.Value) {

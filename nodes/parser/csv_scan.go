@@ -23,8 +23,9 @@ type csvScanner struct {
 }
 
 type csvCell struct {
-	text string
-	null bool // nothing at all was written, not even quotes
+	text  string
+	null  bool // nothing at all was written, not even quotes
+	start int
 }
 
 func (s *csvScanner) more() bool { return s.at < len(s.text) }
@@ -51,7 +52,10 @@ func (s *csvScanner) skipLine() {
 func (s *csvScanner) record() []csvCell {
 	s.cells = s.cells[:0]
 	for {
-		s.cells = append(s.cells, s.cell())
+		start := s.at
+		cell := s.cell()
+		cell.start = start
+		s.cells = append(s.cells, cell)
 		if !strings.HasPrefix(s.text[s.at:], s.separator) {
 			break
 		}
@@ -85,7 +89,7 @@ func (s *csvScanner) atQuote() bool { return s.more() && s.text[s.at] == '"' }
 func (s *csvScanner) cell() csvCell {
 	text := s.plain()
 	if !s.atQuote() {
-		return csvCell{text, text == ""}
+		return csvCell{text: text, null: text == ""}
 	}
 	if text == "" {
 		if n := strings.IndexByte(s.text[s.at+1:], '"'); n >= 0 && s.endsCell(s.at+n+2) {
@@ -157,30 +161,4 @@ func (s *csvScanner) names() ([]string, error) {
 		return nil, nil
 	}
 	return names, nil
-}
-
-// isDecimal reports whether text is digits with perhaps a minus, a point and
-// an exponent. A leading zero marks a code, which must stay text.
-func isDecimal(text string) bool {
-	text = strings.TrimPrefix(text, "-")
-	digits, point := 0, false
-	for i := range len(text) {
-		switch c := text[i]; {
-		case '0' <= c && c <= '9':
-			if digits++; i == 1 && text[0] == '0' {
-				return false
-			}
-		case c == '.' && !point:
-			point = true
-		case c|0x20 == 'e' && digits > 0 && i+1 < len(text):
-			exponent := text[i+1:]
-			if len(exponent) > 1 && (exponent[0] == '-' || exponent[0] == '+') {
-				exponent = exponent[1:]
-			}
-			return strings.Trim(exponent, "0123456789") == ""
-		default:
-			return false
-		}
-	}
-	return digits > 0 && text[len(text)-1] != '.'
 }

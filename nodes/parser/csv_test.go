@@ -29,6 +29,10 @@ func TestCSVToObjects(t *testing.T) {
 		conversion{fields: `"hdrin":true,"skip":"2","sep":"\\t"`, msg: `{payload: "title\r\nmore\r\na\tb\r\n1\tx\r\n-2.5"}`, payload: clean},
 		conversion{fields: `"temp":"a,,b","sep":"||"`, msg: `{payload: "1||no||x\r-2.5"}`, payload: clean},
 		conversion{msg: `{payload: '007,1e3,+1,"a,""b""\n"'}`, payload: `[{"col1":"007","col2":1000,"col3":"+1","col4":"a,\"b\"\n"}]`},
+		conversion{
+			fields: `"include_null_values":true`, msg: `{payload: '1,,"a""b",2\n3,4,5,"c"' + "\n".repeat(5000) + "6,7,8,9"}`,
+			payload: `[{"col1":1,"col2":null,"col3":"a\"b","col4":2},{"col1":3,"col2":4,"col3":5,"col4":"c"},{"col1":6,"col2":7,"col3":8,"col4":9}]`,
+		},
 		conversion{fields: `"strings":false`, msg: `{payload: "1"}`, payload: `[{"col1":"1"}]`},
 		conversion{fields: `"temp":"b,2,1,b"`, msg: `{payload: "w,x,y,z"}`, payload: `[{"1":"y","2":"x","b":"z"}]`},
 		conversion{fields: `"include_null_values":true,"include_empty_strings":true`, msg: `{payload: ',"",1'}`, payload: `[{"col1":null,"col2":"","col3":1}]`},

@@ -31,6 +31,10 @@ func TestXMLToObject(t *testing.T) {
 		{msg: `{payload: '<s:a xmlns:s="u"/>', options: {xmlns: true, ignoreAttrs: true}}`, payload: `{"s:a":{"$ns":{"uri":"u","local":"a"}}}`},
 		{msg: `{payload: '<a x=1><b>&z</a>', options: {strict: false}}`, payload: `{"A":{"$":{"X":"1"},"B":["&z"]}}`},
 		{msg: `{payload: '\ufeff<?xml version="1.0"?>\r\n<a>&lt;&#233;\r\n<!-- c --><![CDATA[<b>]]></a>'}`, payload: `{"a":"<é\n<b>"}`},
+		{
+			msg:     `{payload: '<a><r x="1"><b>1</b><c>2</c><c>3</c></r><r><c>4</c></r></a>' + " ".repeat(5000)}`,
+			payload: `{"a":{"r":[{"$":{"x":"1"},"b":["1"],"c":["2","3"]},{"c":["4"]}]}}`,
+		},
 		{msg: `{payload: " "}`, payload: `null`},
 		{msg: `{payload: "<a>\n<b></a>"}`, err: "Unexpected close tag </a> at line 2, column 7"},
 		{msg: `{payload: "<a>".repeat(1e5)}`, err: "10000 levels"},

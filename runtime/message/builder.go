@@ -1,6 +1,7 @@
 package message
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,26 @@ type Builder struct {
 	boxed  []any
 	shapes shape
 	count  int // of shapes
+
+	deferred *deferredCells
+	places   []int32 // by member, for those whose value is nil
+}
+
+// Decoder makes the value that lies at a place in a document.
+type Decoder interface {
+	ValueAt(place int) Value
+}
+
+// deferredCells lets rows leave their cells in the document until they are
+// read, which spares the garbage collector most of its work. A row's number is
+// the index of its first cell in places.
+type deferredCells struct {
+	decoder Decoder
+	places  []int32
+}
+
+func (c *deferredCells) Cell(row, column int) Value {
+	return c.decoder.ValueAt(int(c.places[row+column]))
 }
 
 // shape is a list of keys, in a tree that branches on the next key.
@@ -46,6 +67,22 @@ func (b *Builder) Mark() int { return len(b.values) }
 // Add adds a member. The key of an array's element is ignored.
 func (b *Builder) Add(key string, v Value) {
 	b.keys, b.values = append(b.keys, key), append(b.values, v)
+}
+
+// Defer names the decoder for what is added by place from now on.
+func (b *Builder) Defer(decoder Decoder) { b.deferred = &deferredCells{decoder: decoder} }
+
+// AddAt adds an object's member whose value is not made until it is needed.
+func (b *Builder) AddAt(key string, place int) {
+	if place > math.MaxInt32 {
+		b.Add(key, b.deferred.decoder.ValueAt(place))
+		return
+	}
+	for len(b.places) <= len(b.values) {
+		b.places = append(b.places, 0)
+	}
+	b.places[len(b.values)] = int32(place)
+	b.Add(key, nil)
 }
 
 func (b *Builder) release(mark int) {
@@ -74,15 +111,45 @@ func (b *Builder) ArrayOf(items []Value) *Object {
 // [Row] that shares its keys with others, unless that would change its order.
 func (b *Builder) Object(mark int, asRow bool) (o *Object) {
 	if columns := b.columns(mark, asRow); columns != nil {
-		o = b.realm.NewRow(columns, slices.Clone(b.values[mark:]))
+		o = b.realm.vm.NewDynamicObject(b.row(columns, mark))
 	} else {
 		o = b.realm.NewObject()
 		for i, key := range b.keys[mark:] {
-			Set(o, key, b.values[mark+i])
+			v := b.values[mark+i]
+			if v == nil {
+				v = b.deferred.decoder.ValueAt(int(b.places[mark+i]))
+			}
+			Set(o, key, v)
 		}
 	}
 	b.release(mark)
 	return o
+}
+
+func (b *Builder) row(columns *Columns, mark int) *Row {
+	row, values := &Row{columns: columns}, b.values[mark:]
+	waiting := 0
+	for _, v := range values {
+		if v == nil {
+			waiting++
+		}
+	}
+	if waiting < len(values) {
+		row.cells = slices.Clone(values)
+	}
+	if cells := b.deferred; waiting > 0 {
+		row.table, row.at = cells, len(cells.places)
+		cells.places = append(doubled(cells.places, len(values)), b.places[mark:min(len(b.values), len(b.places))]...)
+	}
+	return row
+}
+
+// doubled makes room for n more items with less copying than append does.
+func doubled[T any](s []T, n int) []T {
+	if cap(s)-len(s) < n {
+		return slices.Grow(s, len(s)+n)
+	}
+	return s
 }
 
 func (b *Builder) columns(mark int, wanted bool) *Columns {

@@ -1,10 +1,5 @@
 package message
 
-import (
-	"math"
-	"slices"
-)
-
 // MaxSafeInteger is the largest whole number that no other rounds to.
 const MaxSafeInteger = 1<<53 - 1
 
@@ -18,8 +13,8 @@ func (r *Realm) ParseExactJSON(text string) (Value, error) { return r.parseJSON(
 
 func (r *Realm) parseJSON(text string, exact bool) (Value, error) {
 	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: Builder{realm: r}}
-	if len(text) >= LargeText && len(text) < math.MaxInt32 {
-		p.cells = &jsonCells{text: text, exact: exact}
+	if len(text) >= LargeText {
+		p.members.Defer(&jsonDecoder{text, exact})
 	}
 	v := p.value()
 	if p.next(); p.at < len(p.text) {
@@ -37,24 +32,18 @@ type jsonParser struct {
 	jsonScanner
 	members Builder
 	depth   int
-	arrays  int        // how many are open
-	cells   *jsonCells // nil for a small text
-	starts  []int32    // where the values of the open records start
+	arrays  int   // how many are open
+	items   []any // the elements of every open array
 }
 
-// jsonCells lets the rows of a document leave their scalars in its text, which
-// the parser has checked, until they are read. A row's number is the place of
-// its first cell in starts.
-type jsonCells struct {
-	text   string
-	exact  bool
-	starts []int32
+// jsonDecoder reads the scalars of a text that the parser has checked.
+type jsonDecoder struct {
+	text  string
+	exact bool
 }
 
-func (c *jsonCells) Cell(row, column int) Value { return c.scalarAt(c.starts[row+column]) }
-
-func (c *jsonCells) scalarAt(start int32) Value {
-	s := jsonScanner{text: c.text, at: int(start), exact: c.exact}
+func (d *jsonDecoder) ValueAt(place int) Value {
+	s := jsonScanner{text: d.text, at: place, exact: d.exact}
 	return s.scalar()
 }
 
@@ -70,7 +59,7 @@ func (p *jsonParser) value() (v Value) {
 	switch p.at++; {
 	case c == '[':
 		v = p.array()
-	case p.arrays > 0 && p.cells != nil:
+	case p.arrays > 0 && p.members.deferred != nil:
 		v = p.record()
 	default:
 		v = p.object()
@@ -80,14 +69,17 @@ func (p *jsonParser) value() (v Value) {
 }
 
 func (p *jsonParser) array() Value {
-	mark := p.members.Mark()
+	start := len(p.items)
 	p.arrays++
 	for more := p.next() != ']'; more; more = p.take(',') {
-		p.members.Add("", p.value())
+		item := p.value()
+		p.items = append(doubled(p.items, 1), item)
 	}
 	p.arrays--
 	p.expect(']')
-	return p.members.Array(mark)
+	array := p.members.realm.vm.NewArray(p.items[start:]...)
+	p.items = p.items[:start]
+	return array
 }
 
 func (p *jsonParser) key() string {
@@ -111,38 +103,16 @@ func (p *jsonParser) object() Value {
 }
 
 func (p *jsonParser) record() Value {
-	members, mark, firstStart, nested := &p.members, p.members.Mark(), len(p.starts), false
+	mark := p.members.Mark()
 	for more := p.next() != '}'; more; more = p.take(',') {
-		var v Value
 		key := p.key()
-		c := p.next()
-		p.starts = append(p.starts, int32(p.at))
-		if c == '{' || c == '[' {
-			v, nested = p.value(), true
+		if c := p.next(); c == '{' || c == '[' {
+			p.members.Add(key, p.value())
 		} else {
+			p.members.AddAt(key, p.at)
 			p.skipScalar(c)
 		}
-		members.Add(key, v)
 	}
-	if p.expect('}'); p.err != nil {
-		members.release(mark)
-		return Undefined
-	}
-	values, starts := members.values[mark:], p.starts[firstStart:]
-	p.starts = p.starts[:firstStart]
-	columns := members.columns(mark, true)
-	if columns == nil {
-		for i, v := range values {
-			if v == nil {
-				values[i] = p.cells.scalarAt(starts[i])
-			}
-		}
-		return members.Object(mark, false)
-	}
-	row := &Row{columns: columns, table: p.cells, at: len(p.cells.starts)}
-	if p.cells.starts = append(p.cells.starts, starts...); nested {
-		row.cells = slices.Clone(values)
-	}
-	members.release(mark)
-	return members.realm.vm.NewDynamicObject(row)
+	p.expect('}')
+	return p.members.Object(mark, true)
 }

@@ -244,11 +244,15 @@ func (p *jsonPrinter) object(o *Object, keys []string) {
 // canonicalJSON returns the text that cell i was parsed from, if that is how
 // it would be printed, or else "".
 func (r *Row) canonicalJSON(i int) string {
-	cells, parsed := r.table.(*jsonCells)
-	if !parsed || r.Stored(i) != nil {
+	cells, deferred := r.table.(*deferredCells)
+	if !deferred || r.Stored(i) != nil {
 		return ""
 	}
-	text := cells.text[cells.starts[r.at+i]:]
+	document, parsed := cells.decoder.(*jsonDecoder)
+	if !parsed {
+		return ""
+	}
+	text := document.text[cells.places[r.at+i]:]
 	if text[0] == '"' {
 		if end := plainEnd(text, 1); text[end] == '"' && utf8.ValidString(text[:end]) {
 			return text[:end+1]
@@ -259,7 +263,12 @@ func (r *Row) canonicalJSON(i int) string {
 	for ; isDigit(text[end]) || text[end] == '.'; end++ {
 		fraction = fraction || text[end] == '.'
 	}
-	if text[0] > '9' || text[end]|0x20 == 'e' || end > maxExactDigits || fraction && text[end-1] == '0' ||
+	for _, word := range [...]string{"true", "false", "null"} {
+		if text[0] == word[0] {
+			return word
+		}
+	}
+	if text[end]|0x20 == 'e' || end > maxExactDigits || fraction && text[end-1] == '0' ||
 		strings.HasPrefix(text, "-0") || strings.HasPrefix(text, "0.000000") {
 		return ""
 	}

@@ -78,6 +78,15 @@ func (f *field) value(build *message.Builder) message.Value {
 	return f.values[0]
 }
 
+// singles makes, when they are read, the arrays of one string that most of a
+// large document comes to. An array costs several times the rest of an element.
+type singles struct {
+	realm *message.Realm
+	texts []message.Value
+}
+
+func (s *singles) ValueAt(place int) message.Value { return s.realm.NewArray(s.texts[place : place+1]) }
+
 // value returns what a finished element stands for.
 func (p *parser) value(e *element) message.Value {
 	o := p.options
@@ -122,7 +131,12 @@ func (p *parser) content(e *element) message.Value {
 		return p.empty(text)
 	}
 	for i := range e.fields {
-		p.build.Add(e.fields[i].key, e.fields[i].value(p.build))
+		if f := &e.fields[i]; f.list && len(f.values) == 1 && p.asRows() && message.KindOf(f.values[0]) == message.KindString {
+			p.build.AddAt(f.key, len(p.singles.texts))
+			p.singles.texts = append(p.singles.texts, f.values[0])
+		} else {
+			p.build.Add(f.key, f.value(p.build))
+		}
 	}
 	return p.build.Object(mark, p.asRows())
 }

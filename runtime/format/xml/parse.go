@@ -18,6 +18,10 @@ func Parse(realm *message.Realm, text string, options *Options) (message.Value, 
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	}
 	p := parser{scanner: scanner{text: text, strict: options.strict}, options: options, realm: realm, build: realm.NewBuilder()}
+	if len(text) >= message.LargeText {
+		p.singles = &singles{realm: realm}
+		p.build.Defer(p.singles)
+	}
 	for p.root == nil && p.err == nil {
 		p.token(p.next())
 	}
@@ -34,6 +38,7 @@ type parser struct {
 	options *Options
 	realm   *message.Realm
 	build   *message.Builder
+	singles *singles // nil for a small text
 	// elements are those that are open; the rest of its capacity is reused.
 	elements []*element
 	openTags map[string]int // counted only when strict is off
@@ -66,7 +71,7 @@ func (p *parser) token(kind tokenKind, text string) {
 func (p *parser) top() *element { return p.elements[len(p.elements)-1] }
 
 // asRows reports whether an object at this depth may be one of many alike.
-func (p *parser) asRows() bool { return len(p.text) >= message.LargeText && len(p.elements) > 1 }
+func (p *parser) asRows() bool { return p.singles != nil && len(p.elements) > 1 }
 
 // process passes v through the functions that an option lists.
 func (p *parser) process(functions *message.Object, v message.Value, context string) message.Value {

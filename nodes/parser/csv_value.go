@@ -1,0 +1,79 @@
+package parser
+
+import (
+	"math"
+	"strings"
+
+	"duckflow/runtime/message"
+)
+
+// csvValues gives cells their types.
+type csvValues struct {
+	numbers bool
+	lenient bool // as the RFC parser is about what a number looks like
+}
+
+// csvDecoder reads the cells of a large text when they are needed.
+type csvDecoder struct {
+	csvValues
+	scanner csvScanner
+}
+
+func (d *csvDecoder) ValueAt(place int) message.Value {
+	s := d.scanner
+	s.at = place
+	return d.value(s.cell().text)
+}
+
+func (c csvValues) value(text string) message.Value {
+	if !c.numbers || text == "" {
+		return message.String(text)
+	}
+	if isDecimal(text) {
+		return message.ParseDecimal(text)
+	}
+	trimmed := message.Trim(text)
+	if isDecimal(trimmed) {
+		return message.ParseDecimal(trimmed)
+	}
+	if c.lenient && isOtherNumber(trimmed) {
+		if f := message.String(trimmed).ToFloat(); !math.IsNaN(f) {
+			return message.Number(f)
+		}
+	}
+	return message.String(text)
+}
+
+// isOtherNumber reports whether text may be one of the further forms that
+// JavaScript's Number() reads, and with it the RFC parser: 0x1F, 1., Infinity.
+func isOtherNumber(text string) bool {
+	return text == "" || strings.TrimPrefix(text, "-") == "Infinity" ||
+		len(text) > 2 && text[0] == '0' && strings.IndexByte("xob", text[1]|0x20) >= 0 ||
+		text[len(text)-1] == '.' && isDecimal(text[:len(text)-1])
+}
+
+// isDecimal reports whether text is digits with perhaps a minus, a point and
+// an exponent. A leading zero marks a code, which must stay text.
+func isDecimal(text string) bool {
+	text = strings.TrimPrefix(text, "-")
+	digits, point := 0, false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case '0' <= c && c <= '9':
+			if digits++; i == 1 && text[0] == '0' {
+				return false
+			}
+		case c == '.' && !point:
+			point = true
+		case c|0x20 == 'e' && digits > 0 && i+1 < len(text):
+			exponent := text[i+1:]
+			if len(exponent) > 1 && (exponent[0] == '-' || exponent[0] == '+') {
+				exponent = exponent[1:]
+			}
+			return strings.Trim(exponent, "0123456789") == ""
+		default:
+			return false
+		}
+	}
+	return digits > 0 && text[len(text)-1] != '.'
+}
