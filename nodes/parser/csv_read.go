@@ -28,6 +28,7 @@ type csvReader struct {
 	listed    message.Value // header as msg.columns, or nil if it has changed
 	held      []message.Value
 	overflown bool
+	doubted   bool
 }
 
 func newCSVReader(h node.Host, config *csvConfig, template []string) *csvReader {
@@ -41,6 +42,14 @@ func newCSVReader(h node.Host, config *csvConfig, template []string) *csvReader 
 
 func (r *csvReader) setHeader(names []string) {
 	r.header, r.numbered, r.listed, r.rows = names, len(names) == 0, nil, r.host.Realm().NewBuilder()
+}
+
+// doubt warns, once, of a text that does not seem to fit the node's settings.
+func (r *csvReader) doubt(text string, details ...any) {
+	if !r.doubted {
+		r.doubted = true
+		r.host.Logger().Warn(text, details...)
+	}
 }
 
 // csvPlace is where a message's text lies in a sequence of lines.
@@ -71,7 +80,9 @@ func (r *csvReader) read(msg *message.Object, text string) error {
 		if err != nil {
 			return err
 		}
-		r.setHeader(names)
+		if r.setHeader(names); len(names) == 1 && strings.ContainsAny(names[0], ",;\t|") {
+			r.doubt("the header is one column; check the node's separator", "header", names[0], "separator", r.Separator)
+		}
 	}
 	rows := r.records(&s)
 	r.cells = s.cells
@@ -114,6 +125,10 @@ func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
 		// The RFC parser takes its width from the first row; the legacy one grows.
 		if r.numbered && (r.rfc() && first || !r.rfc() && len(cells) > len(r.header)) {
 			r.number(len(cells))
+		}
+		if len(cells) > len(r.header) && cells[len(cells)-1].text != "" && (r.HeaderIn || r.numbered) {
+			r.doubt("a line has more cells than the first, and the rest are dropped; check the lines to skip and the separator",
+				"columns", len(r.header), "cells", len(cells))
 		}
 		add(cells)
 		first = false

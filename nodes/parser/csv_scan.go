@@ -61,6 +61,10 @@ func (s *csvScanner) record() []csvCell {
 		}
 		s.at += len(s.separator)
 	}
+	// Spaces alone are an empty line, not a cell that the RFC parser reads as 0.
+	if first := &s.cells[0]; len(s.cells) == 1 && strings.Trim(s.text[first.start:s.at], " \t") == "" {
+		first.text = ""
+	}
 	s.skipLine()
 	switch last := len(s.cells) - 1; {
 	case s.rfc && s.cells[last].text == "":

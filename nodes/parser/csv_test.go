@@ -25,7 +25,7 @@ func TestCSVToObjects(t *testing.T) {
 	const clean = `[{"a":1,"b":"x"},{"a":-2.5}]`
 	checkConversions(t, "csv", inBothSpecs(`"multi":"mult"`,
 		conversion{fields: `"hdrin":true`, msg: `{payload: "a,b\n1,x\n-2.5,\n"}`, payload: clean},
-		conversion{fields: `"hdrin":true`, msg: `{payload: '\ufeff\r\n"a","b"\r\n\r\n1,"x"\r\n-2.5,\r\n,\r\n'}`, payload: clean},
+		conversion{fields: `"hdrin":true`, msg: `{payload: '\ufeff\r\n"a","b"\r\n\r\n  \r\n1,"x"\r\n-2.5,\r\n,\r\n'}`, payload: clean},
 		conversion{fields: `"hdrin":true,"skip":"2","sep":"\\t"`, msg: `{payload: "title\r\nmore\r\na\tb\r\n1\tx\r\n-2.5"}`, payload: clean},
 		conversion{fields: `"temp":"a,,b","sep":"||"`, msg: `{payload: "1||no||x\r-2.5"}`, payload: clean},
 		conversion{msg: `{payload: '007,1e3,+1,"a,""b""\n"'}`, payload: `[{"col1":"007","col2":1000,"col3":"+1","col4":"a,\"b\"\n"}]`},
@@ -44,6 +44,16 @@ func TestCSVToObjects(t *testing.T) {
 		{fields: `"spec":"rfc","temp":"\"a"`, msg: `{payload: "1"}`, err: "never closed"},
 		{fields: `"spec":"rfc"`, msg: `{payload: 1}`, err: "only handles CSV strings"},
 	})
+}
+
+func TestCSVWarnsOfTheWrongSettings(t *testing.T) {
+	for text, want := range map[string]string{`a;b\n1;2`: "the header is one column", `title\na,b\n1,2`: "more cells than the first"} {
+		f := start(t, `"type":"csv","spec":"rfc","hdrin":true`)
+		f.Send("n", `{payload: "a,b\n1,2,"}`)
+		assert.Empty(t, f.Log())
+		f.Send("n", `{payload: "`+text+`"}`)
+		assert.Equal(t, 1, strings.Count(f.Log(), want))
+	}
 }
 
 func TestCSVSequences(t *testing.T) {

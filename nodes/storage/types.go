@@ -3,8 +3,8 @@ package storage
 
 import "duckflow/runtime/node"
 
-// WorkingDirectory, as one of an engine's services, is where the file nodes
-// look for relative names. It is Node-RED's fileWorkingDirectory.
+// WorkingDirectory is the engine service that tells the file nodes where
+// relative names start. It is Node-RED's fileWorkingDirectory.
 type WorkingDirectory string
 
 // Types lists the package's nodes.

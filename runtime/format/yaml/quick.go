@@ -154,7 +154,8 @@ func (p *quickParser) object(mark, firstKey int) message.Value {
 func (p *quickParser) key(inFlow bool) (string, bool) {
 	before := len(p.line)
 	text, quoted, ok := p.scalar(inFlow)
-	if !ok || !p.at(':') && !(inFlow && quoted && strings.HasPrefix(p.line, ":")) || before-len(p.line) >= maxImplicitKey {
+	colon := p.at(':') || inFlow && quoted && strings.HasPrefix(p.line, ":")
+	if !ok || !colon || before-len(p.line) >= maxImplicitKey {
 		return "", false
 	}
 	if p.consume(1); !quoted && (text[0] <= '9' || len(text) <= len("false")) {
