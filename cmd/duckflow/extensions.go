@@ -5,6 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"duckflow/data/database"
 	"duckflow/nodes/link"
 	"duckflow/nodes/storage"
 	"duckflow/runtime/js"
@@ -30,7 +31,10 @@ func (a *app) services() []any {
 }
 
 func (a *app) scriptLimits() js.Limits {
-	return js.Limits{Time: time.Duration(max(a.nodeSettings.FunctionSeconds, 0) * float64(time.Second))}
+	return js.Limits{
+		Time:       time.Duration(max(a.nodeSettings.FunctionSeconds, 0) * float64(time.Second)),
+		HeapGrowth: int64(database.MemoryShare()),
+	}
 }
 
 func encodeForSidebar(v message.Value, maxLength int) (format, text string) {

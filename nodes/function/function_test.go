@@ -111,6 +111,12 @@ func TestFunctionErrors(t *testing.T) {
 	}
 }
 
+func TestFunctionLogNamesTheLine(t *testing.T) {
+	f := flowtest.Start(t, function.Types(), `[{"id": "f", "type": "function", "func": "\nthrow new Error('boom')"}]`)
+	f.Send("f", `{}`)
+	assert.Regexp(t, `msg="Error: boom".* at="line 2, col 7"`, f.Log())
+}
+
 func TestFunctionRefusesWhatIsNoMessage(t *testing.T) {
 	f := startFunctions(t, functionFields{"func": `return [[5, Buffer.alloc(1), msg]]`})
 	f.Send("f", `{payload: 1}`)

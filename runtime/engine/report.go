@@ -141,7 +141,11 @@ func (n *instance) Error(err error, msg *message.Object) {
 		return
 	}
 	n.engine.uncaught.Add(1)
-	n.Logger().Error(err.Error())
+	logger := n.Logger()
+	if located, ok := err.(interface{ Position() string }); ok {
+		logger = logger.With("at", located.Position())
+	}
+	logger.Error(err.Error())
 }
 
 func (n *instance) offerToCatchers(err error, msg *message.Object) bool {

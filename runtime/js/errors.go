@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -31,8 +32,10 @@ func (e *Error) Error() string {
 	if e.Line == 0 {
 		return e.thrown.Text
 	}
-	return fmt.Sprintf("%s (line %d, col %d)", e.thrown.Text, e.Line, e.Column)
+	return e.thrown.Text + " (" + e.position() + ")"
 }
+
+func (e *Error) position() string { return fmt.Sprintf("line %d, col %d", e.Line, e.Column) }
 
 func (e *Error) Unwrap() []error {
 	if e.cause == nil {
@@ -45,13 +48,19 @@ func (e *Error) Unwrap() []error {
 func (e *Error) Value() message.Value { return e.thrown.Value }
 
 // Verbatim leaves the position out of an error that the code itself worded,
-// because flows compare such texts. Its stack still has the line.
+// because flows compare such texts. The stack and the log still have the line.
 func Verbatim(err error) error {
-	if e, ok := errors.AsType[*Error](err); ok && e.authored {
-		return &e.thrown
+	if e, ok := errors.AsType[*Error](err); ok && e.authored && e.Line > 0 {
+		return verbatim{e}
 	}
 	return err
 }
+
+type verbatim struct{ located *Error }
+
+func (v verbatim) Error() string    { return v.located.thrown.Text }
+func (v verbatim) Unwrap() error    { return v.located }
+func (v verbatim) Position() string { return v.located.position() }
 
 func panicError(cause any) error {
 	if err, ok := cause.(error); ok {
@@ -68,8 +77,11 @@ func (s *Script) describe(err error) error {
 	switch failure := err.(type) { //nolint:errorlint // goja's own errors come bare; a wrapped one is described already
 	case *goja.InterruptedError:
 		reason, _ := failure.Value().(stopReason)
-		if reason.code == codeInterrupted {
+		switch reason.code {
+		case codeInterrupted:
 			s.hurryUntil = time.Now().Add(hurryFor)
+		case codeMemory:
+			s.runtime.whenOutside(s.runtime.releaseMemory)
 		}
 		return s.stopped("Error", reason, failure.Stack())
 	case *goja.StackOverflowError:
@@ -78,6 +90,12 @@ func (s *Script) describe(err error) error {
 		return s.caught(failure.Value(), failure.Stack())
 	}
 	return err
+}
+
+// releaseMemory returns what a runaway took, or the next could take as much again.
+func (r *Runtime) releaseMemory() {
+	_, _ = r.vm.RunString("") // goja drops its stack only after a run that ends normally
+	go debug.FreeOSMemory()
 }
 
 func (s *Script) stopped(class string, reason stopReason, stack []goja.StackFrame) *Error {

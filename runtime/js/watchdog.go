@@ -18,18 +18,18 @@ import (
 type Limits struct {
 	// Time is 10 s by default. A script's own timeout replaces it.
 	Time time.Duration
-	// HeapGrowth is 1 GiB by default, or half of Go's memory limit if that is less.
+	// HeapGrowth is never more than 1 GiB, or than half of Go's memory limit.
 	HeapGrowth int64
 	// CallDepth is 10,000 by default, about what Node.js allows.
 	CallDepth int
 }
 
 const (
-	defaultTime       = 10 * time.Second
-	defaultHeapGrowth = 1 << 30
-	defaultCallDepth  = 10_000
-	watchTick         = 25 * time.Millisecond
-	interruptGrace    = 100 * time.Millisecond
+	defaultTime      = 10 * time.Second
+	maxHeapGrowth    = 1 << 30
+	defaultCallDepth = 10_000
+	watchTick        = 25 * time.Millisecond
+	interruptGrace   = 100 * time.Millisecond
 )
 
 // stopReason is why the watchdog stopped a script.
@@ -147,6 +147,7 @@ func (w *watchdog) watch() {
 				since, baseline = time.Now(), heapBytes()
 			}
 		case run%2 == 1:
+			baseline = min(baseline, heapBytes()) // it may have counted garbage
 			w.check(run, time.Since(since), baseline)
 		default:
 			w.watching.Store(false)
@@ -164,7 +165,7 @@ func (w *watchdog) check(run uint64, elapsed time.Duration, baseline int64) {
 		w.stop(run, timedOut(limit))
 		return
 	}
-	limit := cmp.Or(limits.HeapGrowth, min(defaultHeapGrowth, debug.SetMemoryLimit(-1)/2))
+	limit := min(cmp.Or(limits.HeapGrowth, maxHeapGrowth), maxHeapGrowth, debug.SetMemoryLimit(-1)/2)
 	if heapBytes()-baseline <= limit {
 		return
 	}
