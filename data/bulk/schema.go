@@ -20,6 +20,7 @@ import (
 const (
 	inferredComment = "duckflow: type inferred from its values"
 	unknownComment  = "duckflow: type not yet known"
+	standInComment  = "duckflow: stands in until the first row comes"
 )
 
 func inferred(c *database.Column) bool {
@@ -38,12 +39,15 @@ func (w *Writer) schemaChanges(ctx context.Context, table *database.Table, key l
 		}
 		return key.fields.Hints[field]
 	}
+	var drop []string
+	if replace, err := w.standsIn(ctx, table); err != nil {
+		return nil, err
+	} else if replace && target.Create {
+		drop, table = []string{"DROP TABLE " + table.Name.String()}, nil
+	}
 	var definitions []string
 	for field, name := range names {
 		quoted := sqltext.QuoteName(name)
-		comment := func(text string) string {
-			return fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", target.Table, quoted, sqltext.Quote(text))
-		}
 		if table != nil && table.Index(name) >= 0 {
 			column := &table.Columns[table.Index(name)]
 			wider := widened(column, &values[field], hint(field))
@@ -56,7 +60,7 @@ func (w *Writer) schemaChanges(ctx context.Context, table *database.Table, key l
 			if wider != column.Type.String() {
 				changes = append(changes, fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE %s", target.Table, quoted, wider))
 			}
-			changes = append(changes, comment(inferredComment))
+			changes = append(changes, comment(target.Table, name, inferredComment))
 			continue
 		}
 		if table != nil && !target.AddColumns && (!target.GrowCreated || !slices.ContainsFunc(table.Columns, func(c database.Column) bool { return inferred(&c) })) {
@@ -69,13 +73,41 @@ func (w *Writer) schemaChanges(ctx context.Context, table *database.Table, key l
 		if definitions = append(definitions, definition); table != nil {
 			changes = append(changes, fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", target.Table, definition))
 		}
-		changes = append(changes, comment(note))
+		changes = append(changes, comment(target.Table, name, note))
 	}
 	if table != nil {
 		return changes, nil
 	}
 	create, err := creation(target, definitions)
-	return append([]string{create}, changes...), err
+	return slices.Concat(drop, []string{create}, changes), err
+}
+
+// StandIn makes a missing table for a transform that wrote no row, so that
+// later queries find one. It has the given columns until a record replaces it.
+func StandIn(ctx context.Context, session *database.Session, name sqltext.Name, columns *database.Header) error {
+	if table, err := session.Table(ctx, name); table != nil || err != nil || len(columns.Names) == 0 {
+		return err
+	}
+	definitions := make([]string, len(columns.Names))
+	for i, column := range columns.Names {
+		definitions[i] = sqltext.QuoteName(column) + " " + columns.Types[i].String()
+	}
+	return session.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s); %s", name, strings.Join(definitions, ", "), comment(name, columns.Names[0], standInComment)))
+}
+
+func (w *Writer) standsIn(ctx context.Context, table *database.Table) (bool, error) {
+	if table == nil || table.Columns[0].Comment != standInComment {
+		return false, nil
+	}
+	if err := w.makeWay(ctx); err != nil {
+		return false, err
+	}
+	stored, err := w.session.Direct(ctx, "FROM "+table.Name.String()+" SELECT 1 LIMIT 1")
+	return err == nil && stored.Rows == 0, err
+}
+
+func comment(table sqltext.Name, column, text string) string {
+	return fmt.Sprintf("COMMENT ON COLUMN %s.%s IS %s", table, sqltext.QuoteName(column), sqltext.Quote(text))
 }
 
 func checkNames(names []string) error {

@@ -109,7 +109,8 @@ func resultError(result *duck.Result) error {
 
 // fetch reads to the end even when nothing is wanted: a stream's errors come as it is read.
 func fetch(result *duck.Result, take PageFunc) (header *Header, err error) {
-	if bindings.ResultReturnType(*result) == bindings.ResultTypeNothing {
+	// CREATE TABLE AS claims to return nothing, yet has a count.
+	if bindings.ResultReturnType(*result) == bindings.ResultTypeNothing && bindings.ResultChunkCount(*result) == 0 {
 		return &Header{}, nil
 	}
 	if take != nil {

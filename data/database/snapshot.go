@@ -87,7 +87,7 @@ func (snap *Snapshot) Done() bool { return snap.read == snap.Rows }
 
 var errWindowFull = errors.New("the window is full")
 
-// Next returns the next window of rows.
+// Next returns the next window of rows, and sets Header even if there are none.
 func (snap *Snapshot) Next(ctx context.Context) (*Result, error) {
 	if snap.held != nil {
 		snap.read = snap.Rows
@@ -125,11 +125,15 @@ func (snap *Snapshot) Next(ctx context.Context) (*Result, error) {
 // unless preserve_insertion_order is off.
 func (snap *Snapshot) fetch(ctx context.Context, c *connection, query string) (window *Result, ordered bool, err error) {
 	window, ordered = &Result{}, true
-	_, err = c.run(ctx, query, nil, func(page *Page) error {
-		last := len(page.Names) - 1
-		if snap.Header == nil {
-			snap.Header = &Header{Names: page.Names[:last:last], Types: page.Types[:last]}
+	describe := func(stored *Header) {
+		if snap.Header == nil && stored != nil {
+			last := len(stored.Names) - 1
+			snap.Header = &Header{Names: stored.Names[:last:last], Types: stored.Types[:last]}
 		}
+	}
+	stored, err := c.run(ctx, query, nil, func(page *Page) error {
+		describe(page.Header)
+		last := len(page.Names) - 1
 		for row := range page.Rows {
 			ordered = ordered && at[int64](&page.vectors[last], row) == int64(snap.read+window.Rows+row+1)
 		}
@@ -139,6 +143,7 @@ func (snap *Snapshot) fetch(ctx context.Context, c *connection, query string) (w
 		}
 		return nil
 	})
+	describe(stored)
 	window.Header = snap.Header
 	return window, ordered, err
 }

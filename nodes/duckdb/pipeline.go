@@ -69,14 +69,17 @@ func (r *run) transform(ctx context.Context, session *database.Session) error {
 	if err == nil && ctx.Err() != nil {
 		return fmt.Errorf("the run was cancelled: %w", context.Cause(ctx))
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = w.Flush(ctx)
 	}
-	return w.Flush(ctx)
+	if err == nil && r.target != nil {
+		err = bulk.StandIn(ctx, session, r.target.Table, snapshot.Header)
+	}
+	return err
 }
 
 func read(ctx context.Context, stop <-chan struct{}, snapshot *database.Snapshot, windows chan<- *database.Result) error {
-	for !snapshot.Done() {
+	for snapshot.Header == nil || !snapshot.Done() {
 		window, err := snapshot.Next(ctx)
 		if err != nil {
 			return err
