@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/internal/peertest"
+	"duckflow/nodes/link"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -76,7 +77,7 @@ func (m *mosquitto) client(program string, args ...string) string {
 func (m *mosquitto) address() string { return `"broker":"127.0.0.1","port":"` + m.plain + `"` }
 
 func (m *mosquitto) flow(broker string, nodes ...string) peertest.Flow {
-	return peertest.Start(m.t, new(store).types(), flowOf(broker, nodes...))
+	return peertest.Start(m.t, append(Types(), link.TLSType()), flowOf(broker, nodes...))
 }
 
 // subscribed returns once the broker has answered what was sent after the subscriptions.

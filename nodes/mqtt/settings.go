@@ -200,8 +200,8 @@ func (s settings) options() (o client.Options, err error) {
 	if o.TLS == nil {
 		o.TLS = &tls.Config{InsecureSkipVerify: !s.Verify}
 	}
-	if s.will != nil && len(s.will.Payload) > math.MaxUint16 {
-		return o, errors.New("the will message is longer than 65,535 bytes")
+	if max(len(o.ClientID), len(o.Username), len(o.Password)) > math.MaxUint16 || s.will != nil && len(s.will.Payload) > math.MaxUint16 {
+		return o, errors.New("the client ID, username, password or will message is longer than 65,535 bytes")
 	}
 	return o, nil
 }

@@ -11,8 +11,7 @@ var errTopic = errors.New("Invalid topic specified")
 
 // validText reports whether s fits in a packet. A broker hangs up on text that does not.
 func validText(s string) bool {
-	return len(s) <= math.MaxUint16 && utf8.ValidString(s) &&
-		!strings.ContainsFunc(s, func(r rune) bool { return r == 0 })
+	return len(s) <= math.MaxUint16 && utf8.ValidString(s) && !strings.ContainsRune(s, 0)
 }
 
 // validName also keeps out the control characters that brokers may hang up on.

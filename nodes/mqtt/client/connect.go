@@ -3,8 +3,9 @@ package client
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	v5 "github.com/eclipse/paho.golang/packets"
@@ -59,7 +60,7 @@ func (s *Session) Dial(ctx context.Context, o Options) (*Conn, error) {
 }
 
 func (c *Conn) handshake(o Options) error {
-	request, err := encode(connectPacket(o))
+	request, err := connectPacket(o)
 	if err != nil {
 		return err
 	}
@@ -114,25 +115,37 @@ func valueOr[T any](p *T, absent T) T {
 	return *p
 }
 
-func connectPacket(o Options) io.WriterTo {
+// connectPacket frames CONNECT itself, because paho's codec leaves out the
+// content type and the other message properties of a will.
+func connectPacket(o Options) ([]byte, error) {
 	will := valueOr(o.Will, Message{})
-	seconds := uint16(o.KeepAlive / time.Second)
-	if o.Version == V5 {
-		return &v5.Connect{
-			ProtocolName: "MQTT", ProtocolVersion: byte(V5), ClientID: o.ClientID, CleanStart: o.Clean, KeepAlive: seconds,
-			Username: o.Username, UsernameFlag: o.Username != "", Password: []byte(o.Password), PasswordFlag: o.Password != "",
-			WillFlag: o.Will != nil, WillTopic: will.Topic, WillMessage: []byte(will.Payload), WillQOS: will.QoS, WillRetain: will.Retain,
-			WillProperties: will.Properties, Properties: &o.Properties,
-		}
+	own, err := o.Properties.Pack(v5.CONNECT)
+	ofWill, errOfWill := will.Properties.Pack(v5.PUBLISH)
+	if err := errors.Join(err, errOfWill); err != nil {
+		return nil, err
+	}
+	if will.Properties != nil && will.Properties.WillDelayInterval != nil {
+		ofWill = binary.BigEndian.AppendUint32(append(ofWill, v5.PropWillDelayInterval), *will.Properties.WillDelayInterval)
+	}
+	flags := v5.Connect{
+		CleanStart: o.Clean, WillFlag: o.Will != nil, WillQOS: will.QoS, WillRetain: will.Retain,
+		UsernameFlag: o.Username != "" || o.Password != "" && o.Version != V5, PasswordFlag: o.Password != "",
 	}
 	name := "MQTT"
 	if o.Version == V31 {
 		name = "MQIsdp"
 	}
-	return writerTo{&v3.ConnectPacket{
-		FixedHeader:  v3.FixedHeader{MessageType: v3.Connect},
-		ProtocolName: name, ProtocolVersion: byte(o.Version), ClientIdentifier: o.ClientID, CleanSession: o.Clean, Keepalive: seconds,
-		Username: o.Username, UsernameFlag: o.Username != "" || o.Password != "", Password: []byte(o.Password), PasswordFlag: o.Password != "",
-		WillFlag: o.Will != nil, WillTopic: will.Topic, WillMessage: []byte(will.Payload), WillQos: will.QoS, WillRetain: will.Retain,
-	}}
+	body := append(appendText(nil, name), byte(o.Version), flags.PackFlags())
+	body = binary.BigEndian.AppendUint16(body, uint16(o.KeepAlive/time.Second))
+	body = appendText(appendProperties(body, own, o.Version), o.ClientID)
+	if flags.WillFlag {
+		body = appendText(appendText(appendProperties(body, ofWill, o.Version), will.Topic), will.Payload)
+	}
+	if flags.UsernameFlag {
+		body = appendText(body, o.Username)
+	}
+	if flags.PasswordFlag {
+		body = appendText(body, o.Password)
+	}
+	return append(binary.AppendUvarint([]byte{v5.CONNECT << 4}, uint64(len(body))), body...), nil
 }

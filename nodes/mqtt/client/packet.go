@@ -117,14 +117,11 @@ func parsePublish(p packet, version Version) (*Incoming, error) {
 
 // appendPublish frames m, unless the packet would be larger than limit.
 func appendPublish(b []byte, m *Message, id uint16, dup bool, version Version, limit int) ([]byte, error) {
-	var properties []byte
-	if version == V5 {
-		packed, err := m.Properties.Pack(v5.PUBLISH)
-		if err != nil {
-			return b, err
-		}
-		properties = append(binary.AppendUvarint(nil, uint64(len(packed))), packed...)
+	packed, err := m.Properties.Pack(v5.PUBLISH)
+	if err != nil {
+		return b, err
 	}
+	properties := appendProperties(nil, packed, version)
 	size := 2 + len(m.Topic) + 2*int(min(m.QoS, 1)) + len(properties) + len(m.Payload)
 	first := v5.PUBLISH<<4 | m.QoS<<1
 	if dup {
@@ -137,11 +134,22 @@ func appendPublish(b []byte, m *Message, id uint16, dup bool, version Version, l
 	if total := len(framed) - len(b) + size; total > limit {
 		return b, fmt.Errorf("the message takes %d bytes, and the broker accepts %d", total, limit)
 	}
-	framed = append(binary.BigEndian.AppendUint16(framed, uint16(len(m.Topic))), m.Topic...)
+	framed = appendText(framed, m.Topic)
 	if m.QoS > 0 {
 		framed = binary.BigEndian.AppendUint16(framed, id)
 	}
 	return append(append(framed, properties...), m.Payload...), nil
+}
+
+func appendText(b []byte, text string) []byte {
+	return append(binary.BigEndian.AppendUint16(b, uint16(len(text))), text...)
+}
+
+func appendProperties(b, packed []byte, version Version) []byte {
+	if version != V5 {
+		return b
+	}
+	return append(binary.AppendUvarint(b, uint64(len(packed))), packed...)
 }
 
 // ackKind is the packet that first answers a PUBLISH.
