@@ -23,9 +23,9 @@ func (n asker) Receive(msg *message.Object) error {
 	r := n.host.Realm()
 	request, err := n.requestFor(msg)
 	if err != nil {
-		if errors.As(err, new(invalid)) && !n.ShowErrors {
-			n.host.Error(err, msg)
-			n.lastFailure = err.Error()
+		if errors.As(err, new(invalid)) {
+			n.host.Error(err, shallowCopy(r, msg))
+			err = errors.New("Invalid Modbus message")
 		}
 		n.fail(err, msg)
 		return node.ErrLater
@@ -50,7 +50,7 @@ func (n asker) Receive(msg *message.Object) error {
 		message.Delete(raw, "responseBuffer")
 		n.host.SendAll([][]*message.Object{{result}, {raw}})
 		n.host.Done(msg, nil)
-	}, func() {})
+	})
 	return node.ErrLater
 }
 

@@ -16,8 +16,7 @@ type poller struct {
 	topic    string
 	interval time.Duration
 
-	timer   node.Timer
-	waiting bool
+	timer node.Timer
 }
 
 func (u *user) readFunction() (message.Value, error) {
@@ -72,7 +71,7 @@ func (n *poller) tick() {
 	switch {
 	case n.host.Congested():
 		n.host.Refuse("a poll was skipped, because the flow is busy")
-	case !n.waiting && n.client.calls != nil:
+	case n.unanswered == 0 && n.client.calls != nil:
 		n.Press(nil)
 	}
 }
@@ -85,12 +84,11 @@ func (n *poller) Press(*message.Object) {
 		field{"quantity", or(n.saved(n.Quantity), message.Int(1))},
 		field{"enableDeformedMessages", n.saved(n.Deformed)}, field{"messageId", n.newRequestID()},
 	)})
-	n.waiting = true
 	n.request(ask, ask, func(response *message.Object) {
 		values, input, sender := message.Get(response, "data"), field{"input", ask}, field{"sendingNodeId", message.String(info.ID)}
 		n.host.SendAll([][]*message.Object{
 			{object(r, topic, field{"payload", values}, field{"responseBuffer", response}, input, sender)},
 			{object(r, topic, field{"payload", response}, field{"values", values}, input, sender)},
 		})
-	}, func() { n.waiting = false })
+	})
 }

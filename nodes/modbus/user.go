@@ -19,6 +19,7 @@ type user struct {
 	client *client
 
 	readyAt     time.Time
+	unanswered  int
 	status      node.Status
 	lastFailure string
 }
@@ -113,13 +114,13 @@ func (u *user) unit(v message.Value) (int, error) {
 }
 
 // request performs what ask.payload describes and gives answered the response.
-// A failure is reported with subject. Either way, ended is then called.
-func (u *user) request(ask, subject *message.Object, answered func(response *message.Object), ended func()) {
+// A failure is reported with subject.
+func (u *user) request(ask, subject *message.Object, answered func(response *message.Object)) {
 	r := u.host.Realm()
 	payload, _ := message.AsObject(message.Get(ask, "payload"))
 	o, err := newOperation(payload)
 	finish := func(err error) {
-		defer ended()
+		u.unanswered--
 		if err != nil {
 			u.fail(err, subject)
 			return
@@ -127,6 +128,7 @@ func (u *user) request(ask, subject *message.Object, answered func(response *mes
 		u.succeed(o)
 		answered(o.response(r))
 	}
+	u.unanswered++
 	var unit int
 	if err == nil {
 		unit, err = u.unit(message.Get(payload, "unitid"))

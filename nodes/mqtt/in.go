@@ -116,6 +116,9 @@ func (n *in) emit(m *client.Incoming, datatype string) {
 		payload, err = message.Undefined, fmt.Errorf("a message of %d bytes is past the limit of %d MiB", m.Oversize, client.MaxPacket>>20)
 	}
 	msg, topic := r.NewObject(), message.String(m.Topic)
+	if err != nil {
+		message.Set(msg, "payload", payload) // first, as in Node-RED
+	}
 	message.Set(msg, "topic", topic)
 	message.Set(msg, "payload", payload)
 	message.Set(msg, "qos", message.Int(int(m.QoS)))

@@ -188,6 +188,9 @@ func (p *port) deliver(frame string) {
 	message.Set(msg, "payload", p.payload(frame))
 	message.Set(msg, "port", message.String(p.settings.Line.Path))
 	shared := asked != nil
+	if shared {
+		message.Set(msg, "status", message.String("OK"))
+	}
 	for i, u := range p.users {
 		switch {
 		case !u.hears:
@@ -198,7 +201,7 @@ func (p *port) deliver(frame string) {
 		}
 	}
 	if asked != nil {
-		asked.answer(msg, "OK", node.Status{Fill: "green", Shape: "dot", Text: "node-red:common.status.ok"})
+		asked.answer(msg, node.Status{Fill: "green", Shape: "dot", Text: "node-red:common.status.ok"})
 	}
 }
 

@@ -99,7 +99,8 @@ func (r *request) await() {
 		if partial != "" {
 			message.Set(msg, "payload", p.payload(partial))
 		}
-		r.answer(msg, "ERR_TIMEOUT", node.Status{Fill: "red", Shape: "ring", Text: "timeout"})
+		message.Set(msg, "status", message.String("ERR_TIMEOUT"))
+		r.answer(msg, node.Status{Fill: "red", Shape: "ring", Text: "timeout"})
 	})
 }
 
@@ -113,9 +114,8 @@ func (r *request) reply() *message.Object {
 	return msg
 }
 
-func (r *request) answer(msg *message.Object, outcome string, status node.Status) {
+func (r *request) answer(msg *message.Object, status node.Status) {
 	h := r.owner.host
-	message.Set(msg, "status", message.String(outcome))
 	r.end(func() {
 		h.Status(status)
 		h.Send(msg)
