@@ -2,6 +2,7 @@ package link
 
 import (
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"duckflow/runtime/message"
@@ -32,11 +33,17 @@ func Wire(payload message.Value) (string, error) {
 
 // Whole returns the whole number that v starts with, if it lies from low to high.
 func Whole(v message.Value, low, high int) (int, bool) {
-	n := math.Trunc(message.ParseFloat(v))
-	if text, ok := message.AsString(v); ok && len(text) > 2 && (text[:2] == "0x" || text[:2] == "0X") {
+	n, isNumber := message.AsNumber(v)
+	switch text, _ := message.AsString(v); {
+	case isNumber:
+	case message.IsNullish(v):
+		return 0, false
+	case strings.HasPrefix(text, "0x"):
 		n = message.ToFloat(v)
+	default:
+		n = message.ParseFloat(v)
 	}
-	if n >= float64(low) && n <= float64(high) {
+	if n = math.Trunc(n); n >= float64(low) && n <= float64(high) {
 		return int(n), true
 	}
 	return 0, false

@@ -18,9 +18,10 @@ const maxQueued = 100_000
 type out struct {
 	host   node.Host
 	broker *broker
-	// What the dialog set; undefined leaves the choice to the message.
-	topic, qos, retain message.Value
-	properties         *message.Object
+	// What the dialog set; a blank leaves the choice to the message.
+	topic, retain message.Value
+	qos           *byte
+	properties    *message.Object
 
 	queued   int
 	stopping bool
@@ -47,7 +48,10 @@ func newOut(h node.Host) (_ node.Node, err error) {
 	saved, _ := message.AsObject(h.Realm().From(fields))
 	n := &out{
 		host: h, properties: longNames(h.Realm(), saved),
-		topic: message.Get(saved, "topic"), qos: message.Get(saved, "qos"), retain: message.Get(saved, "retain"),
+		topic: message.Get(saved, "topic"), retain: message.Get(saved, "retain"),
+	}
+	if qos := message.Get(saved, "qos"); qos.ToBoolean() {
+		n.qos = new(level(qos, 0))
 	}
 	id, _ := fields["broker"].(string)
 	if n.broker, err = brokerOf(h, id); err != nil {
@@ -92,7 +96,11 @@ func (n *out) read(msg *message.Object, m *client.Message) (err error) {
 	}
 	topic := setting(n.topic, "topic")
 	m.Topic, _ = message.AsString(topic)
-	m.QoS = level(setting(n.qos, "qos"), 0)
+	if n.qos != nil {
+		m.QoS = *n.qos
+	} else {
+		m.QoS = level(message.Get(msg, "qos"), 0)
+	}
 	m.Retain, _ = flag(setting(n.retain, "retain"))
 	payload := message.Get(msg, "payload")
 	if m.Payload, err = encodePayload(payload); err != nil {

@@ -22,7 +22,7 @@ import (
 
 // script is a 3.1.1 broker that does only what a test tells it to.
 type script struct {
-	t        *testing.T
+	t        testing.TB
 	listener net.Listener
 	conn     net.Conn
 	store    *store
@@ -43,7 +43,7 @@ const (
 	persistent = `,"clientid":"me","cleansession":false,"autoUnsubscribe":false`
 )
 
-func startScript(t *testing.T, broker string, nodes ...string) (*script, *packets.ConnectPacket) {
+func startScript(t testing.TB, broker string, nodes ...string) (*script, *packets.ConnectPacket) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	s := &script{t: t, listener: listener, store: &store{}}

@@ -17,6 +17,7 @@ import (
 
 const (
 	maxRemainingLength = 1<<28 - 1
+	qosFlags           = 0b0110
 	// maxPublishHead is the most that a topic and a packet id take.
 	maxPublishHead = 2 + 65535 + 2
 )
@@ -81,7 +82,7 @@ func (p packet) unpack(into v5.Packet) error {
 func uint16At(s string) uint16 { return uint16(s[0])<<8 | uint16(s[1]) }
 
 func parsePublish(p packet, version Version) (*Incoming, error) {
-	in := &Incoming{Message: Message{QoS: p.flags >> 1 & 3, Retain: p.flags&1 != 0}, dup: p.flags&8 != 0}
+	in := &Incoming{Message: Message{QoS: p.flags & qosFlags >> 1, Retain: p.flags&1 != 0}, dup: p.flags&8 != 0}
 	if len(p.body) < 2 || in.QoS > 2 {
 		return nil, errMalformed
 	}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"time"
 
 	v5 "github.com/eclipse/paho.golang/packets"
 )
@@ -9,10 +10,22 @@ import (
 // firstRefusal is the lowest reason code that means failure.
 const firstRefusal = 0x80
 
+// A fast stream of small QoS 0 messages is left to gather between reads: waking
+// for each costs more, here and at the broker, than handling it. Messages that
+// come singly or are to be acknowledged never wait.
+const (
+	gatherTime  = time.Millisecond
+	streamCount = 3 // messages in one read, at least
+	streamBytes = 32 << 10
+)
+
 // news is what the packets of one read gave rise to.
 type news struct {
 	finished []*Outgoing
 	warnings []string
+	// The packets and their size, and whether one side waits for the other.
+	count, bytes int
+	urgent       bool
 }
 
 // read handles packets until the connection ends, and reports once for all
@@ -27,12 +40,19 @@ func (c *Conn) read() error {
 			if p, err = readPacket(c.reader); err == nil {
 				s.mu.Lock()
 				err = c.handle(p, &n)
+				n.urgent = n.urgent || p.kind != v5.PUBLISH || p.flags&qosFlags != 0 || len(s.inFlight) > 0
 				s.mu.Unlock()
+				n.count, n.bytes = n.count+1, n.bytes+p.size
 			}
 		}
 		c.report(n)
 		if err != nil {
 			return err
+		}
+		if !n.urgent && n.count >= streamCount && n.bytes < streamBytes {
+			wakeAt(c.socket, streamBytes)
+			time.Sleep(gatherTime)
+			wakeAt(c.socket, 1)
 		}
 		c.awaitRoom()
 	}
