@@ -115,7 +115,7 @@ func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
 		}
 	}
 	if r.numbered && r.rfc() && !s.more() {
-		r.number(0)
+		r.numberColumns(0)
 	}
 	for first := true; s.more(); {
 		cells := s.record()
@@ -124,7 +124,7 @@ func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
 		}
 		// The RFC parser takes its width from the first row; the legacy one grows.
 		if r.numbered && (r.rfc() && first || !r.rfc() && len(cells) > len(r.header)) {
-			r.number(len(cells))
+			r.numberColumns(len(cells))
 		}
 		if len(cells) > len(r.header) && cells[len(cells)-1].text != "" && (r.HeaderIn || r.numbered) {
 			r.doubt("a line has more cells than the first, and the rest are dropped; check the lines to skip and the separator",
@@ -136,14 +136,14 @@ func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
 	// The legacy parser sees an empty line after the last line break.
 	if !r.rfc() && !s.unclosed && (s.text == "" || strings.HasSuffix(s.text, "\n")) {
 		if r.numbered && len(r.header) == 0 {
-			r.number(1)
+			r.numberColumns(1)
 		}
 		add([]csvCell{{}})
 	}
 	return rows
 }
 
-func (r *csvReader) number(width int) {
+func (r *csvReader) numberColumns(width int) {
 	if width != len(r.header) {
 		r.header, r.listed = r.header[:min(width, len(r.header))], nil
 	}

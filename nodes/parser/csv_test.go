@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"duckflow/runtime/engine/flowtest"
 )
 
 // inBothSpecs repeats conversions for the legacy parser and the RFC one.
@@ -77,6 +79,13 @@ func TestCSVSequences(t *testing.T) {
 		f.Send("n", lines...)
 		assert.Equal(t, []string{`{"payload":[{"a":1},{"a":2}],"columns":"a"}`}, f.Messages("out"))
 	}
+}
+
+func TestALargeCSVIsWrittenAgain(t *testing.T) {
+	f := flowtest.Start(t, Types(), `[{"id":"n","type":"csv","hdrin":true,"multi":"mult","wires":[["w"]]},
+		{"id":"w","type":"csv","sep":";","wires":[["out"]]}]`)
+	f.Send("n", `{payload: "a,b,c\n" + '1.50,"x;y",007\n'.repeat(1000)}`)
+	assert.Equal(t, []string{`"` + strings.Repeat(`1.5;\"x;y\";007\n`, 1000) + `"`}, f.Payloads("out"))
 }
 
 func TestObjectsToCSV(t *testing.T) {

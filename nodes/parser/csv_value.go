@@ -3,6 +3,7 @@ package parser
 import (
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"duckflow/runtime/message"
 )
@@ -19,29 +20,36 @@ type csvDecoder struct {
 	scanner csvScanner
 }
 
-func (d *csvDecoder) ValueAt(place int) message.Value {
-	s := d.scanner
-	s.at = place
-	return d.value(s.cell().text)
+func (d *csvDecoder) textAt(place int) string {
+	d.scanner.at = place
+	return d.scanner.cell().text
 }
 
+func (d *csvDecoder) ValueAt(place int) message.Value { return d.value(d.textAt(place)) }
+
 func (c csvValues) value(text string) message.Value {
-	if !c.numbers || text == "" {
-		return message.String(text)
-	}
-	if isDecimal(text) {
-		return message.ParseDecimal(text)
-	}
-	trimmed := message.Trim(text)
-	if isDecimal(trimmed) {
-		return message.ParseDecimal(trimmed)
-	}
-	if c.lenient && isOtherNumber(trimmed) {
-		if f := message.String(trimmed).ToFloat(); !math.IsNaN(f) {
-			return message.Number(f)
-		}
+	if f, ok := c.number(text); ok {
+		return message.Number(f)
 	}
 	return message.String(text)
+}
+
+func (c csvValues) number(text string) (float64, bool) {
+	if !c.numbers || text == "" || text[0] > 'I' && text[0] < utf8.RuneSelf {
+		return 0, false
+	}
+	if isDecimal(text) {
+		return message.ParseDecimal(text), true
+	}
+	text = message.Trim(text)
+	if isDecimal(text) {
+		return message.ParseDecimal(text), true
+	}
+	if c.lenient && isOtherNumber(text) {
+		f := message.String(text).ToFloat()
+		return f, !math.IsNaN(f)
+	}
+	return 0, false
 }
 
 // isOtherNumber reports whether text may be one of the further forms that

@@ -134,10 +134,25 @@ func (w *csvWriter) fields(row *message.Object) {
 		switch w.separate(i); {
 		case name == "":
 		case isRow && i < len(shared.Keys()) && shared.Keys()[i] == name:
-			w.cell(shared.Cell(i))
+			w.rowCell(shared, i)
 		default:
 			w.cell(message.Get(row, name))
 		}
+	}
+}
+
+func (w *csvWriter) rowCell(row *message.Row, i int) {
+	decoder, place := row.Undecoded(i)
+	source, fromCSV := decoder.(*csvDecoder)
+	if !fromCSV || w.quoteNumbers {
+		w.cell(row.Cell(i))
+		return
+	}
+	text := source.textAt(place)
+	if f, ok := source.number(text); ok {
+		w.out = message.AppendNumber(w.out, f)
+	} else {
+		w.out = w.quote(w.out, text, w.Separator)
 	}
 }
 

@@ -55,6 +55,15 @@ type shape struct {
 	columns *Columns
 }
 
+// Undecoded returns where cell i lies in its document, or a nil decoder if the
+// row has the value. A printer can then pass the cell on without making one.
+func (r *Row) Undecoded(i int) (_ Decoder, place int) {
+	if cells, deferred := r.table.(*deferredCells); deferred && r.Stored(i) == nil {
+		return cells.decoder, int(cells.places[r.at+i])
+	}
+	return nil, 0
+}
+
 // NewBuilder returns an empty builder.
 func (r *Realm) NewBuilder() *Builder {
 	const typical = 16

@@ -8,7 +8,7 @@ const maxExactDigits = 15
 // ParseDecimal reads a number that strconv.ParseFloat accepts, and is quicker
 // for the short ones without an exponent that data mostly holds. As in
 // JavaScript, a number out of range is infinite.
-func ParseDecimal(text string) Value {
+func ParseDecimal(text string) float64 {
 	digits := text
 	if len(text) > 1 && text[0] == '-' {
 		digits = text[1:]
@@ -28,9 +28,9 @@ func ParseDecimal(text string) Value {
 	switch {
 	case !exact:
 		f, _ := strconv.ParseFloat(text, 64)
-		return Number(f)
+		return f
 	case scale > 1:
-		return Number(float64(whole) / float64(scale)) // both are exact, so it rounds only once
+		return float64(whole) / float64(scale) // both are exact, so it rounds only once
 	}
-	return Int(whole)
+	return float64(whole)
 }

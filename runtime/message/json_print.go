@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/dop251/goja"
@@ -48,12 +46,19 @@ type jsonPrinter struct {
 	JSONFormat
 	out  []byte
 	open []*Object
-	err  error
+	// What is known of the rows printed so far.
+	lastRow     *Object
+	lastColumns *Columns
+	labels      map[*Columns][]string
+	err         error
 }
 
 // value reports whether v has a JSON form. name is its key in its parent, or
 // if that is an array, index is its place.
 func (p *jsonPrinter) value(v Value, name string, index int) bool {
+	if o, ok := v.(*Object); ok && p.lastRow != nil && p.similarRow(o) {
+		return true
+	}
 	kind := KindOf(v)
 	if kind >= KindObject && kind != KindBuffer && kind != KindDate {
 		if method, ok := v.(*Object).Get("toJSON").(*Object); ok && objectKind(method) == KindFunction {
@@ -140,7 +145,11 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		}
 		fallthrough
 	default:
-		p.object(o, Keys(o))
+		if row, ok := AsRow(o); ok {
+			p.row(o, row)
+		} else {
+			p.object(o, o.Keys())
+		}
 	}
 }
 
@@ -213,66 +222,26 @@ func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 
 func (p *jsonPrinter) object(o *Object, keys []string) {
 	start := p.begin(o, '{')
-	row, isRow := AsRow(o)
-	for i, key := range keys {
+	for _, key := range keys {
 		before := len(p.out)
 		p.separate(start)
-		p.key(key)
-		var v Value
-		// A toJSON method may have changed the row's keys since they were listed.
-		if !isRow || i >= len(row.Keys()) || row.Keys()[i] != key {
-			v = Get(o, key)
-		} else if text := row.canonicalJSON(i); text != "" {
-			p.out = append(p.out, text...)
-			continue
-		} else {
-			v = row.Cell(i)
-		}
-		if !p.value(v, key, -1) {
-			p.out = p.out[:before]
-		}
-		if len(p.out) > MaxText {
-			p.err = ErrTooLong
-		}
-		if p.err != nil {
+		if p.key(key); !p.member(before, key, Get(o, key)) {
 			return
 		}
 	}
 	p.end(start, '}')
 }
 
-// canonicalJSON returns the text that cell i was parsed from, if that is how
-// it would be printed, or else "".
-func (r *Row) canonicalJSON(i int) string {
-	cells, deferred := r.table.(*deferredCells)
-	if !deferred || r.Stored(i) != nil {
-		return ""
+// member writes a property's value or, if it has no JSON form, takes back what
+// was written since before. It reports whether printing can go on.
+func (p *jsonPrinter) member(before int, key string, v Value) bool {
+	if !p.value(v, key, -1) {
+		p.out = p.out[:before]
 	}
-	document, parsed := cells.decoder.(*jsonDecoder)
-	if !parsed {
-		return ""
+	if len(p.out) > MaxText {
+		p.err = ErrTooLong
 	}
-	text := document.text[cells.places[r.at+i]:]
-	if text[0] == '"' {
-		if end := plainEnd(text, 1); text[end] == '"' && utf8.ValidString(text[:end]) {
-			return text[:end+1]
-		}
-		return ""
-	}
-	end, fraction := 1, false
-	for ; isDigit(text[end]) || text[end] == '.'; end++ {
-		fraction = fraction || text[end] == '.'
-	}
-	for _, word := range [...]string{"true", "false", "null"} {
-		if text[0] == word[0] {
-			return word
-		}
-	}
-	if text[end]|0x20 == 'e' || end > maxExactDigits || fraction && text[end-1] == '0' ||
-		strings.HasPrefix(text, "-0") || strings.HasPrefix(text, "0.000000") {
-		return ""
-	}
-	return text[:end]
+	return p.err == nil
 }
 
 func (p *jsonPrinter) buffer(o *Object) {

@@ -76,13 +76,13 @@ func (s *jsonScanner) scalar() Value {
 		return Bool(c == 't')
 	}
 	text := s.text[start:s.at]
-	v := ParseDecimal(text)
-	if s.exact && math.Abs(v.ToFloat()) > MaxSafeInteger {
+	f := ParseDecimal(text)
+	if s.exact && math.Abs(f) > MaxSafeInteger {
 		if n, whole := new(big.Int).SetString(text, 10); whole {
 			return BigInt(n)
 		}
 	}
-	return v
+	return Number(f)
 }
 
 // skipScalar checks and passes the scalar that starts with c.

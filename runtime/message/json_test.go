@@ -58,7 +58,7 @@ func TestNumbersKeepTheirJSONText(t *testing.T) {
 		text := rapid.StringMatching(`-?(0|[1-9]\d{0,17})(\.0{0,7}\d{1,4})?(e-?\d)?`).Draw(t, "number")
 		want, err := strconv.ParseFloat(text, 64)
 		require.NoError(t, err)
-		require.Equal(t, math.Float64bits(want), math.Float64bits(ParseDecimal(text).ToFloat()))
+		require.Equal(t, math.Float64bits(want), math.Float64bits(ParseDecimal(text)))
 		require.Equal(t, Number(want).String(), string(AppendNumber(nil, want)))
 		record, err := realm.ParseJSON(asRecord(text))
 		require.NoError(t, err)
@@ -83,6 +83,18 @@ func TestParsedRecordsCanBeChanged(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
+}
+
+func TestRecordsWithTheSameKeysMayPrintDifferently(t *testing.T) {
+	realm := NewRealm()
+	list, err := realm.ParseJSON(`[{"a":1},{"a":2},{"a":3},{"a":4},{"a":5}]` + strings.Repeat(" ", LargeText))
+	require.NoError(t, err)
+	require.NoError(t, realm.VM().Set("list", list))
+	_, err = realm.VM().RunString(`Object.setPrototypeOf(list[2], {toJSON: () => "own"}); list[3].a = undefined; list[4].a = [list[0]]`)
+	require.NoError(t, err)
+	got, err := ToJSON(list)
+	require.NoError(t, err)
+	assert.Equal(t, `[{"a":1},{"a":2},"own",{},{"a":[{"a":1}]}]`, got)
 }
 
 func TestParseExactJSON(t *testing.T) {
