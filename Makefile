@@ -42,3 +42,11 @@ lint: node_modules/.package-lock.json
 # Replays cases recorded from Node-RED; ONLY selects them by name. Needs Node.js.
 conformance: build
 	test/conformance/run bin/duckflow '$(ONLY)'
+
+# Needs Node.js 22.9 or later, for Node-RED 5. ONLY is a pattern for workloads' names.
+.PHONY: bench
+bench: build bench/node_modules/.package-lock.json
+	node bench/run.mjs '$(ONLY)'
+
+bench/node_modules/.package-lock.json: bench/package-lock.json
+	cd bench && npm ci
