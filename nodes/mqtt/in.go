@@ -22,6 +22,8 @@ type in struct {
 	datatype string
 	dynamic  bool
 	topics   []topic
+
+	received, failed *message.Columns
 }
 
 // topic is one of a node's filters, and how an action described it.
@@ -39,7 +41,11 @@ func predecessorsOf(h node.Host) predecessors {
 }
 
 func newIn(h node.Host) (_ node.Node, err error) {
-	n := &in{host: h, id: h.Info().ID}
+	n := &in{
+		host: h, id: h.Info().ID,
+		received: message.NewColumns([]string{"topic", "payload", "qos", "retain"}),
+		failed:   message.NewColumns([]string{"payload", "topic", "qos", "retain"}),
+	}
 	defer n.takeOver()
 	saved := struct {
 		Broker            string `json:"broker"`
@@ -115,18 +121,13 @@ func (n *in) emit(m *client.Incoming, datatype string) {
 	if m.Oversize > 0 {
 		payload, err = message.Undefined, fmt.Errorf("a message of %d bytes is past the limit of %d MiB", m.Oversize, client.MaxPacket>>20)
 	}
-	msg, topic := r.NewObject(), message.String(m.Topic)
+	topic, qos, retain := message.String(m.Topic), message.Int(int(m.QoS)), message.Bool(m.Retain)
 	if err != nil {
-		message.Set(msg, "payload", payload) // first, as in Node-RED
-	}
-	message.Set(msg, "topic", topic)
-	message.Set(msg, "payload", payload)
-	message.Set(msg, "qos", message.Int(int(m.QoS)))
-	message.Set(msg, "retain", message.Bool(m.Retain))
-	if err != nil {
-		n.host.Error(err, msg)
+		n.host.Error(err, r.NewRow(n.failed, []message.Value{payload, topic, qos, retain}))
 		return
 	}
+	// The cells have room for the properties that are added below.
+	msg := r.NewRow(n.received, append(make([]message.Value, 0, 7), topic, payload, qos, retain))
 	if m.Properties != nil {
 		showProperties(r, msg, m.Properties)
 	}
