@@ -23,3 +23,12 @@ func FirstMembers(collection *Object, limit int) (members []Value) {
 	}
 	return members
 }
+
+// IsThrown reports whether a recovered panic is an exception that JavaScript could have caught.
+func IsThrown(cause any) bool {
+	switch cause.(type) {
+	case *goja.Exception, Value:
+		return true
+	}
+	return false
+}

@@ -13,8 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/net/http/httpguts"
-
+	"duckflow/nodes/link"
 	"duckflow/runtime/message"
 	"duckflow/runtime/routes"
 )
@@ -75,13 +74,10 @@ func (s *Response) setHeader(name string, values ...string) error {
 	if s.started {
 		return errAnswered
 	}
-	if !httpguts.ValidHeaderFieldName(name) {
-		return fmt.Errorf("%q is not a valid header name", name)
-	}
 	name = http.CanonicalHeaderKey(name)
 	for i, value := range values {
-		if !httpguts.ValidHeaderFieldValue(value) {
-			return fmt.Errorf("the header %s holds a line break or another control character", name)
+		if err := link.CheckHeader(name, value); err != nil {
+			return err
 		}
 		if name == "Content-Type" && isText(value) {
 			values[i] = withCharset(value)

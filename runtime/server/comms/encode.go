@@ -16,6 +16,7 @@ import (
 const (
 	maxShownBytes = 512 << 10
 	maxShownDepth = 64
+	maxShownKey   = 1000
 )
 
 // Shown is a value as the editor's debug and context sidebars take it.
@@ -26,7 +27,16 @@ type Shown struct {
 
 // Show encodes v, with at most limit characters of a string or items of a list.
 // It must run on the loop.
-func Show(v message.Value, limit int) Shown {
+func Show(v message.Value, limit int) (shown Shown) {
+	defer func() {
+		// A getter or a proxy may throw. Any other panic, such as an interrupt, goes on.
+		if cause := recover(); cause != nil {
+			if !message.IsThrown(cause) {
+				panic(cause)
+			}
+			shown = Shown{`{"message":"reading the value threw an error"}`, "error"}
+		}
+	}()
 	switch kind := message.KindOf(v); kind {
 	case message.KindUndefined, message.KindNull:
 		return Shown{"(undefined)", kind.String()}
@@ -213,7 +223,7 @@ func (e *encoder) fields(keys []string, field func(int) message.Value) {
 			e.raw(fmt.Sprintf(`"...":"%d more"`, len(keys)-i))
 			break
 		}
-		e.quoted(key)
+		e.out = message.AppendQuoted(e.out, shorten(key, maxShownKey))
 		e.raw(":")
 		e.value(field(i))
 	}
