@@ -8,7 +8,7 @@ import (
 
 func TestContext(t *testing.T) {
 	s := start(t, `contextStorage: {a: {module: "memory"}, b: {module: "memory"}}, functionGlobalContext: {given: 1}`)
-	s.deploy(endpoint("f", `context.set("n", 1); flow.set("o", {list: [1], text: "t"}); flow.set('["a.b"]', 2, "b"); global.set("bad", {get x() { throw 1 }})`))
+	s.deploy(endpoint("f", `context.set("n", 1); flow.set("o", {list: [1], text: "t"}); flow.set('"a.b"', 2, "b"); global.set("bad", {get x() { throw 1 }})`))
 	s.get("/f")
 	for path, want := range map[string]string{
 		"node/f":                   `{"a":{"n":{"msg":"1","format":"number"}},"b":{}}`,

@@ -32,6 +32,8 @@ import (
 	"duckflow/runtime/storage/settings"
 )
 
+const patience = time.Minute
+
 // peer is a running duckflow or Node-RED, and the headers to ask it with.
 type peer struct {
 	t      *testing.T
@@ -129,7 +131,9 @@ func (p peer) headers() http.Header {
 func (p peer) ask(request string, body ...string) reply {
 	p.t.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	r := must(http.NewRequest(method, p.url+path, strings.NewReader(strings.Join(body, ""))))
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	r := must(http.NewRequestWithContext(ctx, method, p.url+path, strings.NewReader(strings.Join(body, ""))))
 	r.Header = p.headers()
 	r.Host = r.Header.Get("Host")
 	response, err := cmp.Or(p.client, http.DefaultTransport).RoundTrip(r)
@@ -191,7 +195,7 @@ func (s socket) send(text string) {
 // await returns the first frame that holds text.
 func (s socket) await(text string) string {
 	s.t.Helper()
-	require.NoError(s.t, s.SetReadDeadline(time.Now().Add(time.Minute)))
+	require.NoError(s.t, s.SetReadDeadline(time.Now().Add(patience)))
 	for {
 		_, frame, err := s.ReadMessage()
 		require.NoError(s.t, err, "waiting for %s", text)

@@ -100,7 +100,8 @@ func TestIntegrationEndpointsAnswerAlike(t *testing.T) {
 	flows := []string{
 		endpoint("ready", `msg.payload = "yes"`),
 		endpointWith("get", `"method":"get","url":"/get/:a/:b?"`, echo), endpointWith("rest", `"method":"get","url":"/rest/*"`, echo),
-		endpointWith("post", `"method":"post","url":"/post","upload":true`, echo), endpointWith("delete", `"method":"delete","url":"/post"`, echo),
+		endpointWith("post", `"method":"post","url":"/post"`, echo), endpointWith("upload", `"method":"post","url":"/upload","upload":true`, echo),
+		endpointWith("delete", `"method":"delete","url":"/post"`, echo),
 		endpointWith("set", `"method":"put","url":"/set"`, `Object.assign(msg, msg.payload)`),
 	}
 	theirs, _ := nodeRED(t, plainDir(t, cors))
@@ -113,7 +114,7 @@ func TestIntegrationEndpointsAnswerAlike(t *testing.T) {
 		{"GET /get/a%20b?x=1&x=2&o[p][]=3&e=&l[1]=b&l[0]=a&s=a+b"}, {"GET /GET/1/2/"}, {"GET /rest/a/b.c"}, {"HEAD /ready"}, {"OPTIONS /post"},
 		{"GET /get/1?callback=f<x>"}, {"DELETE /post"}, {"POST /post", "", "text"}, {"POST /post", json, `{"a":[1]}`}, {"POST /post", json},
 		{"POST /post", form, "a[b]=1&c=%C3%A9"}, {"POST /post", "application/xml", "<a/>"}, {"POST /post", "image/png", "x"}, {"POST /post", "application/x-other", "x"},
-		{"POST /post", "multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"n[k]\"\r\n\r\n1\r\n--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n2\r\n--b--"},
+		{"POST /upload", "multipart/form-data; boundary=b", "--b\r\nContent-Disposition: form-data; name=\"n[k]\"\r\n\r\n1\r\n--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n2\r\n--b--"},
 		{"PUT /set", json, `{"payload":12,"statusCode":"201"}`}, {"PUT /set", json, `{"payload":null}`}, {"PUT /set", json, `{"payload":"","statusCode":204}`},
 		{"PUT /set", json, `{"payload":{"a":1},"headers":{"content-type":"text/plain"}}`}, {"PUT /set", json, `{"payload":"x","headers":{"content-type":"image/svg+xml"}}`},
 		{"PUT /set", json, `{"payload":"x","cookies":{"a":"b c!","o":{"value":[1],"httpOnly":true,"secure":true},"gone":null}}`},
@@ -141,6 +142,7 @@ func TestIntegrationTheAdminClientLogsIn(t *testing.T) {
 		must(output.ReadString(':'))
 		must(io.WriteString(input, answer))
 	}
+	require.NoError(t, input.Close())
 	assert.Contains(t, string(must(io.ReadAll(output))), "Logged in")
 	require.NoError(t, login.Wait())
 	assert.Regexp(t, `node-red/inject +inject +enabled`, string(must(admin("list").Output())))

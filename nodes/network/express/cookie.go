@@ -3,7 +3,6 @@ package express
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ func (s *Response) SetCookie(name string, value, options message.Value) error {
 		HttpOnly: option("httpOnly").ToBoolean(), Secure: option("secure").ToBoolean(), Partitioned: option("partitioned").ToBoolean(),
 	}
 	if encode := option("encode"); message.IsUndefined(encode) || encode.ToBoolean() {
-		cookie.Value = strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+		cookie.Value = EscapeComponent(text)
 	}
 	switch strings.ToLower(option("sameSite").String()) {
 	case "true", "strict":

@@ -118,3 +118,8 @@ func index(key string) int {
 	}
 	return -1
 }
+
+var componentSpelling = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
+// EscapeComponent is JavaScript's encodeURIComponent.
+func EscapeComponent(text string) string { return componentSpelling.Replace(url.QueryEscape(text)) }

@@ -44,7 +44,7 @@ func (c *Classes) defineRequest() {
 		})
 	}
 	c.request.Method("is", func(q *Request, call message.HostCall) (message.Value, error) {
-		if q.http.ContentLength == 0 {
+		if q.http.ContentLength == 0 && q.http.Header["Content-Length"] == nil {
 			return message.Null, nil
 		}
 		return q.is(flatten(call.Args)), nil

@@ -245,7 +245,7 @@ func (s *Response) writeHead(w http.ResponseWriter, data []byte, whole bool) boo
 		serveFile(w, r, s.file)
 		return false
 	}
-	if header["Content-Type"] == nil {
+	if header["Content-Type"] == nil || s.status == http.StatusNoContent {
 		header["Content-Type"] = nil // Keeps net/http from guessing one.
 	}
 	if whole {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"duckflow/nodes/link"
+	"duckflow/nodes/network/express"
 	"duckflow/nodes/network/socket"
 	"duckflow/runtime/message"
 )
@@ -86,7 +87,7 @@ func formEncode(v message.Value) string {
 					text = item.String()
 				}
 			}
-			pairs = append(pairs, escapeComponent(name)+"="+escapeComponent(text))
+			pairs = append(pairs, express.EscapeComponent(name)+"="+express.EscapeComponent(text))
 		}
 	}
 	return strings.Join(pairs, "&")

@@ -176,7 +176,7 @@ func (r *request) takeCookies(msg *message.Object) error {
 		}
 		text := value.String()
 		if encode {
-			text = escapeComponent(text)
+			text = express.EscapeComponent(text)
 		}
 		if name == "" || strings.ContainsAny(name, "=; ") || strings.Contains(text, ";") {
 			return fmt.Errorf("the cookie %q has an invalid name or value", name)

@@ -63,11 +63,6 @@ func escapeLoose(address string) string {
 	return escaped.String()
 }
 
-var componentSpelling = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
-
-// escapeComponent is JavaScript's encodeURIComponent.
-func escapeComponent(text string) string { return componentSpelling.Replace(url.QueryEscape(text)) }
-
 // sameSite reports whether to may be given the credentials meant for from. They
 // may go up from http to https, but never down.
 func sameSite(from, to *url.URL) bool {

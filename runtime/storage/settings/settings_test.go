@@ -110,7 +110,7 @@ func TestFilesFromWindowsEditors(t *testing.T) {
 		assert.Equal(t, 7, load(t, write(t, saved)).UIPort)
 	}
 	_, err := Load(write(t, "module.exports = {\n a: 1\n b: 2 }"))
-	assert.ErrorContains(t, err, "Line 3")
+	assert.ErrorContains(t, err, "settings.js:3:2")
 }
 
 func TestGlobalsKeepTheirFunctions(t *testing.T) {
