@@ -13,8 +13,11 @@ import (
 	"duckflow/runtime/routes"
 )
 
-// maxUnanswered is how many requests may wait for one http in node's flow.
-const maxUnanswered = 10_000
+// How many requests, and bytes of their bodies, may wait for one node's flow.
+const (
+	maxUnanswered      = 10_000
+	maxUnansweredBytes = 128 << 20
+)
 
 // httpIn turns each request for one path into a message.
 type httpIn struct {
@@ -24,9 +27,9 @@ type httpIn struct {
 	classes      *express.Classes
 	table        *routes.Table
 
-	removeRoute func()
-	closed      chan struct{}
-	unanswered  atomic.Int32
+	removeRoute                 func()
+	closed                      chan struct{}
+	unanswered, unansweredBytes atomic.Int64
 }
 
 func newHTTPIn(h node.Host) (node.Node, error) {
@@ -74,10 +77,16 @@ func (n *httpIn) Close(bool) { close(n.closed) }
 
 // serve runs on the connection's goroutine.
 func (n *httpIn) serve(w http.ResponseWriter, r *http.Request, match routes.Match) {
+	size := min(r.ContentLength, maxUnansweredBytes)
+	if size < 0 {
+		size = 1 << 20 // A guess, for a chunked body.
+	}
 	defer n.unanswered.Add(-1)
-	if n.unanswered.Add(1) > maxUnanswered {
-		routes.Unavailable(w, "too many requests are waiting for an answer")
-		n.host.Refuse("10,000 requests are waiting for an answer, so another got 503")
+	defer n.unansweredBytes.Add(-size)
+	if count, bytes := n.unanswered.Add(1), n.unansweredBytes.Add(size); count > maxUnanswered || bytes-size >= maxUnansweredBytes {
+		const why = "10,000 requests, or 128 MiB of them, are already waiting for an answer"
+		routes.Unavailable(w, why)
+		n.host.Refuse(why)
 		return
 	}
 	request, err := express.NewRequest(r, n.path, match)

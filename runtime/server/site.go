@@ -23,6 +23,7 @@ import (
 
 const (
 	headerTimeout = time.Minute
+	bodyTimeout   = 5 * time.Minute
 	idleTimeout   = 2 * time.Minute
 	// lastResponses is how long responses get to be written once the flows have stopped.
 	lastResponses = 2 * time.Second
@@ -76,7 +77,7 @@ func (s *Site) Serve() {
 	var ctx context.Context
 	ctx, s.cancel = context.WithCancel(context.Background())
 	s.server = &http.Server{
-		Handler: s, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		Handler: s, ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog:    slog.NewLogLogger(s.log.Handler(), slog.LevelInfo),
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
