@@ -5,7 +5,7 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
     misspell:
-      ignore-rules: [behaviour]
+      ignore-rules: [mosquitto, behaviour]
     revive:
       rules:
         - name: exported

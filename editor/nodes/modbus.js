@@ -26,6 +26,7 @@ function fillIn(node, defaults, prefix) {
  * @param {Partial<Definition>} more
  */
 function register(type, own, more = {}) {
+  $(`script[data-template-name="${type}"]`).text((_, rows) => rows + $("#modbus-common-rows").text());
   const defaults = {
     name: { value: "" },
     server: { value: "", type: "modbus-client", required: true },

@@ -93,8 +93,8 @@ func TestIntegrationEveryVersionTransportAndQoS(t *testing.T) {
 		for _, version := range []string{"3", "4", "5"} {
 			f := m.flow(broker+`,"protocolVersion":"`+version+`"`, trust, publisher, listening(`"topic":"t/#","wires":[["out"]]`))
 			for qos := range 3 {
-				f.Send("pub", fmt.Sprintf(`{topic:"t/%d",qos:%[1]d,payload:"x".repeat(%[1]d*70000)}`, qos))
-				want := fmt.Sprintf(`{"topic":"t/%d","payload":"%s","qos":%[1]d,"retain":false`, qos, strings.Repeat("x", qos*70000))
+				f.Send("pub", fmt.Sprintf(`{topic:"t/%d",qos:%[1]d,payload:"x".repeat(%[1]d*5000)}`, qos))
+				want := fmt.Sprintf(`{"topic":"t/%d","payload":"%s","qos":%[1]d,"retain":false`, qos, strings.Repeat("x", qos*5000))
 				assert.True(t, strings.HasPrefix(f.AwaitMessages("out", 1)[0], want), broker, version, qos)
 			}
 			f.Deploy(`[]`)

@@ -28,7 +28,7 @@ type line struct {
 
 // settings is the serial-port node.
 type settings struct {
-	Line line `json:",squash"`
+	Line line `json:"-"`
 	// SplitOn is "char", "time", "interbyte" or "count", and Split accordingly a
 	// character, milliseconds or a length.
 	SplitOn string `json:"out"`
@@ -44,7 +44,7 @@ func newSettings(h node.Host) (node.Node, error) {
 		Line:    line{Baud: 57600, DataBits: 8, Parity: "none", StopBits: 1, DTR: "none", RTS: "none", CTS: "none", DSR: "none"},
 		SplitOn: "char", Split: `\n`, Timeout: 10_000,
 	}
-	if err := h.Decode(s); err != nil {
+	if err := errors.Join(h.Decode(s), h.Decode(&s.Line)); err != nil {
 		return nil, err
 	}
 	// The oldest layout has a checkbox for adding the character that input is split on.

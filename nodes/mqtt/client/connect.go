@@ -16,8 +16,7 @@ const (
 	connectTimeout = 30 * time.Second
 	// maxInFlight bounds the messages that await the broker's acknowledgement.
 	maxInFlight = 512
-	// Before MQTT 5 a broker cannot state its bound, and mosquitto discards
-	// QoS 2 messages past its default of 20.
+	// Before MQTT 5 a broker cannot state its bound, so this is Mosquitto's default.
 	maxInFlightQoS2 = 20
 )
 

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -84,7 +85,7 @@ func (s *webSocketStream) Read(b []byte) (n int, err error) {
 				return 0, err
 			}
 		}
-		if n, err = s.frame.Read(b); err == io.EOF {
+		if n, err = s.frame.Read(b); errors.Is(err, io.EOF) {
 			s.frame, err = nil, nil
 		}
 	}
