@@ -10,8 +10,8 @@ const makeSource = (rows) => `CREATE TABLE IF NOT EXISTS src AS SELECT i::INTEGE
   (i % 9973) / 100 AS price, (i % 17)::INTEGER AS quantity, 'a longer note about order ' || i AS note FROM range(${rows}) t(i)`;
 
 /** True if dst has exactly the rows of a query, whatever their number. @param {string} expected */
-const holds = (expected) => `SELECT (SELECT (count(*), sum(hash(dst))) FROM dst) = (SELECT (count(*), sum(hash(e))) FROM (${expected}) e)
-  OR error('dst has the wrong rows') AS ok`;
+const holds = (expected) => `SELECT if(got = wanted, true, error('dst has the wrong rows')) AS ok
+  FROM (SELECT [count(*), sum(hash(dst))] AS got FROM dst), (SELECT [count(*), sum(hash(e))] AS wanted FROM (${expected}) e)`;
 
 const doubled = "SELECT * REPLACE (price * 2 AS price) FROM src";
 

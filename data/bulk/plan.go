@@ -147,14 +147,19 @@ func (p *plan) entangledWith(other *plan) bool {
 	return slices.Equal(p.table.Name, other.table.Name) || p.table.Related && other.table.Related || p.sequences > 0 && other.sequences > 0
 }
 
-// adapt readies values that came from a message, and not from SQL text.
-func (p *plan) adapt(cells []value.Value) {
+// adapt readies values that came from a message, and not from SQL text. It
+// reports whether lanes can carry them all.
+func (p *plan) adapt(cells []value.Value) (flat bool) {
+	flat = true
 	for i := range cells {
 		switch v := &cells[i]; {
+		case v.Nested != nil && v.NestsBlob() && (p.columns == nil || p.columns[i%len(p.columns)].Type.Children != nil):
+			flat = false
 		case v.Nested != nil:
 			*v = v.Flat()
 		case v.Kind == value.Float && p.columns != nil && p.shape.Cells[i%len(p.columns)].Cast == "":
 			*v = database.Adapt(*v, p.columns[i%len(p.columns)].Type.ID)
 		}
 	}
+	return flat
 }

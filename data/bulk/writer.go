@@ -177,10 +177,7 @@ func (w *Writer) planOf(ctx context.Context, shape *sqltext.Shape) (*plan, error
 }
 
 func (w *Writer) addPlanned(ctx context.Context, e entry, p *plan, cells []value.Value) error {
-	if e.text == "" {
-		p.adapt(cells)
-	}
-	if !p.gathers {
+	if flat := e.text != "" || p.adapt(cells); !flat || !p.gathers {
 		return w.unshaped(ctx, e.ref, e.statement(p.shape, cells), nil)
 	}
 	b, err := w.batchFor(ctx, p)

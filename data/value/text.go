@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -112,6 +113,12 @@ func (v Value) AppendJSON(b []byte) []byte {
 		return append(b, brackets[1])
 	}
 	return v.AppendText(b)
+}
+
+// NestsBlob reports whether a list or struct has a BLOB inside, which DuckDB's
+// cast from JSON would not unescape.
+func (v Value) NestsBlob() bool {
+	return v.Nested != nil && slices.ContainsFunc(v.Items, func(item Value) bool { return item.Kind == Blob || item.NestsBlob() })
 }
 
 // Flat returns a list or struct as JSON, which DuckDB casts to whatever nested

@@ -78,5 +78,8 @@ func appendCell(text []byte, v value.Value) []byte {
 			return plain
 		}
 	}
-	return sqltext.AppendLiteral(text, v.Flat())
+	if !v.NestsBlob() {
+		v = v.Flat()
+	}
+	return sqltext.AppendLiteral(text, v)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"strings"
 	"unicode/utf8"
 
@@ -35,8 +36,8 @@ func convert(realm *message.Realm, v message.Value, depth int) (value.Value, err
 	case message.KindBool:
 		return value.OfBool(v.ToBoolean()), nil
 	case message.KindBigInt:
-		if digits := v.String(); len(digits) > len("-170141183460469231731687303715884105728")-2 {
-			return value.OfString(digits), nil // which a column casts from as exactly
+		if n, _ := v.Export().(*big.Int); n.BitLen() > 127 {
+			return value.OfString(v.String()), nil // past HUGEINT; a column casts from text as exactly
 		}
 		return value.OfDigits(v.String()), nil
 	case message.KindDate:
