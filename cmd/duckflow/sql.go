@@ -12,11 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"duckflow/data/database"
+	"duckflow/data/dialect"
 	"duckflow/data/report"
 )
 
 func sqlCommand() *cobra.Command {
-	var options database.Options
+	options := database.Options{Dialect: dialect.Extensions}
 	var format string
 	command := &cobra.Command{
 		Use:   "sql [flags] SQL",

@@ -25,6 +25,8 @@ type Options struct {
 	Startup string
 	// AllowExtensions lets DuckDB download an extension that a query needs.
 	AllowExtensions bool
+	// Dialect makes the database's additions to SQL when it opens. It may be nil.
+	Dialect func(Options) []Extension
 }
 
 const mebibyte = 1 << 20

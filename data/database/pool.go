@@ -41,14 +41,16 @@ type instance struct {
 	readOnly    bool
 	spillDir    string // ours to remove, if not empty
 	connections []*connection
+	extensions  []Extension
 }
 
 // connection lets other goroutines interrupt, poll and close a DuckDB connection.
 type connection struct {
-	instance *instance
-	busy     sync.Mutex   // held while a statement runs
-	alive    sync.RWMutex // held, shared, to interrupt or poll
-	handle   duck.Connection
+	instance   *instance
+	extensions []Extension
+	busy       sync.Mutex   // held while a statement runs
+	alive      sync.RWMutex // held, shared, to interrupt or poll
+	handle     duck.Connection
 }
 
 func (p *Pool) instance(path string) *instance {
@@ -56,7 +58,7 @@ func (p *Pool) instance(path string) *instance {
 		return &instance{path: path}
 	}
 	if !strings.HasPrefix(path, Memory) {
-		path = canonical(path)
+		path = Canonical(path)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -69,8 +71,8 @@ func (p *Pool) instance(path string) *instance {
 	return p.instances[path]
 }
 
-// canonical gives every spelling of a file, which need not exist yet, one name.
-func canonical(path string) string {
+// Canonical gives every spelling of a file, which need not exist yet, one name.
+func Canonical(path string) string {
 	if rest, home := strings.CutPrefix(path, "~/"); home {
 		if dir, err := os.UserHomeDir(); err == nil {
 			path = filepath.Join(dir, rest)
@@ -104,7 +106,7 @@ func (in *instance) connect(options *Options) (*connection, error) {
 	case options != nil && options.ReadOnly != in.readOnly:
 		return nil, fmt.Errorf("%s is named twice, once as read-only and once not", in.path)
 	}
-	c := &connection{instance: in}
+	c := &connection{instance: in, extensions: in.extensions}
 	if duck.Connect(in.db, &c.handle) == duck.StateError {
 		return nil, fmt.Errorf("cannot connect to %s", in.path)
 	}
@@ -141,6 +143,9 @@ func (in *instance) open(options Options) error {
 	if duck.OpenExt(in.path, &in.db, config, &failure) == duck.StateError {
 		return &Error{Type: duck.ErrorTypeErrorIO, Message: failure}
 	}
+	if options.Dialect != nil {
+		in.extensions = options.Dialect(options)
+	}
 	return registerFeed(in.db)
 }
 
@@ -161,11 +166,12 @@ func (in *instance) close() {
 	for _, c := range in.connections {
 		c.disconnect()
 	}
+	closeExtensions(in.extensions)
 	duck.Close(&in.db)
 	if in.spillDir != "" {
 		_ = os.RemoveAll(in.spillDir)
 	}
-	in.connections, in.spillDir = nil, ""
+	in.connections, in.extensions, in.spillDir = nil, nil, ""
 	in.broken.Store(false)
 }
 

@@ -178,7 +178,7 @@ func (s *Session) allButLast(ctx context.Context, script string, params *sqltext
 		return "", nil, err
 	}
 	// As in DuckDB itself, a syntax error anywhere means that nothing runs.
-	if err := c.checkSyntax(script); err != nil {
+	if err := c.checkScript(script, statements); err != nil {
 		return "", nil, err
 	}
 	if params != nil && !slices.ContainsFunc(statements, sqltext.HasPlaceholder) {
@@ -203,6 +203,17 @@ func (s *Session) allButLast(ctx context.Context, script string, params *sqltext
 
 // statement runs one of the user's statements.
 func (s *Session) statement(ctx context.Context, sql string, params *sqltext.Params, take PageFunc) (*Header, error) {
+	c, err := s.connection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.extend(ctx, c.extensions, sql, params, func(ctx context.Context, sql string, params *sqltext.Params) (*Header, error) {
+		return s.plain(ctx, sql, params, take)
+	})
+}
+
+// plain runs one statement in DuckDB's own SQL.
+func (s *Session) plain(ctx context.Context, sql string, params *sqltext.Params, take PageFunc) (*Header, error) {
 	c, err := s.connection(ctx)
 	if err != nil {
 		return nil, err

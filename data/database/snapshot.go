@@ -46,8 +46,32 @@ func (s *Session) Snapshot(ctx context.Context, script string, params *sqltext.P
 	if err != nil {
 		return nil, err
 	}
+	snapshot := &Snapshot{Header: &Header{}, held: &Result{Header: &Header{}}}
+	if query == "" {
+		return snapshot, nil
+	}
+	c, err := s.connection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.extend(ctx, c.extensions, query, params, func(ctx context.Context, query string, params *sqltext.Params) (*Header, error) {
+		kept, err := s.keep(ctx, query, params)
+		if err == nil {
+			snapshot = kept
+		}
+		return nil, err
+	})
+	if err != nil {
+		snapshot.drop()
+		return nil, err
+	}
+	return snapshot, nil
+}
+
+// keep makes the snapshot of one statement in DuckDB's own SQL.
+func (s *Session) keep(ctx context.Context, query string, params *sqltext.Params) (*Snapshot, error) {
 	if sqltext.VerbOf(query) != sqltext.Query {
-		held, err := s.collect(func(take PageFunc) (*Header, error) { return s.script(ctx, query, params, take) })
+		held, err := s.collect(func(take PageFunc) (*Header, error) { return s.plain(ctx, query, params, take) })
 		if err != nil {
 			return nil, err
 		}
@@ -150,12 +174,18 @@ func (snap *Snapshot) fetch(ctx context.Context, c *connection, query string) (w
 
 // Close drops the snapshot.
 func (snap *Snapshot) Close() {
+	if s := snap.session; s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		snap.drop()
+	}
+}
+
+func (snap *Snapshot) drop() {
 	s := snap.session
 	if s == nil {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if c := s.conn.Load(); c != nil {
 		s.snapshots.litter = append(s.snapshots.litter, snap.table)
 		s.sweep(c)

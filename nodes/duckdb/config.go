@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"duckflow/data/database"
+	"duckflow/data/dialect"
 	"duckflow/runtime/node"
 )
 
@@ -79,6 +80,7 @@ func newConfig(h node.Host) (node.Node, error) {
 	db.queue = newQueue(h, db.all.pool.Session(database.Options{
 		Path: settings.DB, ReadOnly: settings.ReadOnly, MemoryLimit: strings.TrimSpace(settings.MemoryLimit), Threads: settings.Threads,
 		TempDirectory: settings.TempDirectory, Startup: settings.Startup, AllowExtensions: settings.AllowExtensions,
+		Dialect: dialect.Extensions,
 	}))
 	db.all.set(db.ID, db)
 	return db, nil

@@ -1,0 +1,12 @@
+// Package dialect lists what duckflow adds to DuckDB's SQL.
+package dialect
+
+import "duckflow/data/database"
+
+// Extensions makes the extensions of a database that is being opened; it is
+// the value for [database.Options.Dialect]. A statement passes through them in
+// order, so those with a grammar of their own come first.
+func Extensions(database.Options) []database.Extension {
+	var extensions []database.Extension
+	return extensions
+}
