@@ -6,6 +6,8 @@ declare namespace RED {
 
   interface Field<P, V> {
     value: V;
+    /** Ours: what the engine takes a missing field for, if not value. */
+    absent?: V;
     required?: boolean;
     /** The type of the config node that the field names. */
     type?: string;
@@ -29,6 +31,7 @@ declare namespace RED {
     oneditprepare?: (this: Node<P>) => void;
     oneditsave?: (this: Node<P>) => void;
     oneditcancel?: (this: Node<P>) => void;
+    oneditdelete?: (this: Node<P>) => void;
     oneditresize?: (this: Node<P>, size: { width: number; height: number }) => void;
   }
 
@@ -47,7 +50,7 @@ declare namespace RED {
     eachConfig(visit: (node: Node<Record<string, any>>) => void): void;
   };
   const plugins: { registerPlugin(id: string, plugin: { onadd?: () => void }): void };
-  const editor: { createEditor(options: { id: string; mode: string; value?: string }): CodeEditor };
+  const editor: { createEditor(options: { id: string; mode: string; value?: string; [option: string]: unknown }): CodeEditor };
   const sidebar: {
     addTab(tab: { id: string; label: string; name: string; iconClass: string; content: JQuery | Element; [option: string]: unknown }): void;
     show(id: string): void;
@@ -65,7 +68,11 @@ declare namespace RED {
   function notify(text: string | JQuery, options?: string | { type?: string; timeout?: number }): void;
 }
 
+declare const duckflow: typeof import("./static/workbench/main.js").duckflow;
+
 interface JQuery {
+  editableList(options: object): JQuery;
+  editableList(action: string, ...args: unknown[]): any;
   typedInput(options: object): JQuery;
   typedInput(action: string, ...args: unknown[]): any;
 }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -156,6 +156,26 @@ export class Editor {
     await change();
     await done.click();
     await this.page.locator(".red-ui-tray").waitFor({ state: "detached" });
+  }
+
+  /**
+   * Within a node's dialog, opens the config node that a field names, lets change work in it, and presses Update.
+   * @param {string} field
+   * @param {() => Promise<unknown>} change
+   */
+  async editConfig(field, change) {
+    await this.page.click(`#node-input-btn-${field}-edit`);
+    const update = this.page.locator("#node-config-dialog-ok");
+    await update.hover();
+    await change();
+    await update.click();
+    await update.waitFor({ state: "detached" });
+  }
+
+  /** @returns {Promise<Record<string, any>>} the nodes of the flow file, by id */
+  async saved() {
+    const nodes = JSON.parse(await readFile(join(this.dir, "flows.json"), "utf8"));
+    return Object.fromEntries(nodes.map((/** @type {{id: string}} */ node) => [node.id, node]));
   }
 
   /**
