@@ -16,9 +16,10 @@ import (
 
 // Export writes a table to a file, which appears whole or not at all.
 type Export struct {
-	Table  sqltext.Name
-	Path   string
-	Format Format
+	Table   sqltext.Name
+	Path    string
+	Format  Format
+	Options WriteOptions
 }
 
 // Run returns DuckDB's count of the rows.

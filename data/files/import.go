@@ -3,8 +3,8 @@ package files
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -32,27 +32,64 @@ const (
 	Replace IfExists = "replace"
 )
 
-// Import reads files into a table.
-type Import struct {
-	Table sqltext.Name
+// Source is files to read as one table.
+type Source struct {
 	// Paths are files or globs.
 	Paths []string
 	// Format is for files whose extension does not tell.
-	Format   Format
+	Format  Format
+	Options ReadOptions
+	// Preview, if positive, is how many rows the caller will look at. Only the
+	// start of a large file is then read, and types come from that alone.
+	Preview int
+}
+
+// Relation is a source's rows, typed as an import would type them.
+type Relation struct {
+	// SQL is a SELECT, which may read temporary files until Close.
+	SQL       string
+	temporary []string
+}
+
+// Close removes the relation's temporary files.
+func (r *Relation) Close() {
+	for _, path := range r.temporary {
+		_ = os.Remove(path)
+	}
+}
+
+// Relation works out how the files are to be read.
+func (s Source) Relation(ctx context.Context, session *database.Session) (*Relation, error) {
+	paths, err := Glob(ctx, session, s.Paths...)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("no file matches %s", strings.Join(s.Paths, ", "))
+	}
+	format := s.Format
+	switch extension := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(paths[0]), "."))); extension {
+	case CSV, JSON, Parquet:
+		format = extension
+	}
+	return &Relation{SQL: fmt.Sprintf("SELECT * FROM read_%s(%s, union_by_name = %t)", format, sqltext.QuoteList(paths), len(paths) > 1)}, nil
+}
+
+// Import reads files into a table.
+type Import struct {
+	Source
+	Table    sqltext.Name
 	IfExists IfExists
 }
 
 // Run returns DuckDB's count of the rows.
 func (im Import) Run(ctx context.Context, session *database.Session) (*database.Result, error) {
-	if len(im.Paths) == 0 {
-		return nil, errors.New("no file is given")
+	relation, err := im.Relation(ctx, session)
+	if err != nil {
+		return nil, err
 	}
-	format := im.Format
-	switch extension := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(im.Paths[0]), "."))); extension {
-	case CSV, JSON, Parquet:
-		format = extension
-	}
-	query := fmt.Sprintf("SELECT * FROM read_%s(%s, union_by_name = %t)", format, sqltext.QuoteList(im.Paths), len(im.Paths) > 1 || strings.ContainsAny(im.Paths[0], "*?["))
+	defer relation.Close()
+	query := relation.SQL
 	statement := fmt.Sprintf("CREATE TABLE %s AS %s", im.Table, query)
 	switch im.IfExists {
 	case Replace:

@@ -16,6 +16,7 @@ func newExport(h node.Host) (node.Node, error) {
 		TableType string `json:"exporttablenameType"`
 		File      string `json:"duckdbexportfile"`
 		FileType  string `json:"duckdbexportfileType"`
+		files.WriteOptions
 	}
 	client, err := NewClient(h, &settings)
 	if err != nil {
@@ -33,6 +34,6 @@ func newExport(h node.Host) (node.Node, error) {
 	return &transferNode{client, func(msg *message.Object) (Query, error) {
 		name, tableErr := table.Table(msg)
 		path, fileErr := file.Text(msg)
-		return files.Export{Table: name, Path: path, Format: format}.Run, cmp.Or(tableErr, fileErr)
-	}}, errors.Join(tableErr, fileErr)
+		return files.Export{Table: name, Path: path, Format: format, Options: settings.WriteOptions}.Run, cmp.Or(tableErr, fileErr)
+	}}, errors.Join(tableErr, fileErr, settings.Check())
 }

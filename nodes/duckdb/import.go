@@ -18,6 +18,7 @@ func newImport(h node.Host) (node.Node, error) {
 		File      string         `json:"duckdbimportfile"`
 		FileType  string         `json:"duckdbimportfileType"`
 		IfExists  files.IfExists `json:"ifExists"`
+		files.ReadOptions
 	}
 	client, err := NewClient(h, &settings)
 	if err != nil {
@@ -39,6 +40,7 @@ func newImport(h node.Host) (node.Node, error) {
 	return &transferNode{client, func(msg *message.Object) (Query, error) {
 		name, tableErr := table.Table(msg)
 		paths, fileErr := file.Texts(msg)
-		return files.Import{Table: name, Paths: paths, Format: format, IfExists: ifExists}.Run, cmp.Or(tableErr, fileErr)
-	}}, errors.Join(tableErr, fileErr)
+		source := files.Source{Paths: paths, Format: format, Options: settings.ReadOptions}
+		return files.Import{Source: source, Table: name, IfExists: ifExists}.Run, cmp.Or(tableErr, fileErr)
+	}}, errors.Join(tableErr, fileErr, settings.Check())
 }
