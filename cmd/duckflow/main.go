@@ -19,6 +19,8 @@ func main() {
 		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRunE: func(*cobra.Command, []string) error { return tuneCollector() },
 	}
 	for _, command := range commands() {
 		root.AddCommand(command)

@@ -1,6 +1,9 @@
 package database
 
 import (
+	"cmp"
+	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -33,7 +36,11 @@ const mebibyte = 1 << 20
 
 // MemoryShare is the default memory limit of a database, and the most that one
 // result may hold: half of what the machine or cgroup has beyond 256 MiB.
-func MemoryShare() int {
+func MemoryShare() int { return max((TotalMemory()-256*mebibyte)/2, 64*mebibyte) }
+
+// TotalMemory is the least of what the machine has, what the process's cgroup
+// allows, and [GivenMemory].
+func TotalMemory() int {
 	total, err := memlimit.FromSystem()
 	if err != nil {
 		total = 512 * mebibyte
@@ -41,7 +48,19 @@ func MemoryShare() int {
 	if group, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, group)
 	}
-	return max((int(total)-256*mebibyte)/2, 64*mebibyte)
+	given, _ := GivenMemory()
+	return int(min(total, cmp.Or(given, total)))
+}
+
+// GivenMemory reads DUCKFLOW_MEMORY, which is for a machine shared with other
+// programs. It is 0 if that is not set.
+func GivenMemory() (uint64, error) {
+	text := os.Getenv("DUCKFLOW_MEMORY")
+	size, err := humanize.ParseBytes(text)
+	if text != "" && (err != nil || size < 64*mebibyte) {
+		return 0, fmt.Errorf("DUCKFLOW_MEMORY is %q, not a size of at least 64MiB", text)
+	}
+	return size, nil
 }
 
 // defaultThreads keeps to DuckDB's advice of 125 MB a thread, below which
