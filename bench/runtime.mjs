@@ -71,7 +71,9 @@ export async function start(side, dir, flow) {
     },
     async stop() {
       child.kill("SIGTERM");
+      const stuck = setTimeout(() => child.kill("SIGKILL"), 20_000);
       await exited;
+      clearTimeout(stuck);
     },
   };
 }

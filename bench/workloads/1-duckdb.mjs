@@ -50,9 +50,8 @@ const documentedLoop = (proc) => [withConnection(`
 /** @param {string} proc */
 const appenderLoop = (proc) => [withConnection(`
   const proc = ${proc};
-  const writer = await (await global.get('duckdb')().DuckDBInstance.fromCache('bench.duckdb')).connect();
-  const appender = await writer.createAppender("dst");
-  const result = await db.stream("SELECT * FROM src");
+  const result = await db.run("SELECT * FROM src");
+  const appender = await db.createAppender("dst");
   const names = result.columnNames();
   for (let chunk; (chunk = await result.fetchChunk()) && chunk.rowCount > 0; ) {
     for (const source of chunk.getRowObjects(names)) {
@@ -66,7 +65,6 @@ const appenderLoop = (proc) => [withConnection(`
     }
   }
   appender.closeSync();
-  writer.closeSync();
   return msg;`)];
 
 const template = `function (row) {

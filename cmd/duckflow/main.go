@@ -13,6 +13,22 @@ import (
 var version = "devel"
 
 func main() {
+	if err := execute(); err != nil {
+		code, silent := errors.AsType[exitCode](err)
+		if !silent {
+			fmt.Fprintln(os.Stderr, "duckflow:", err)
+			code = 1
+		}
+		os.Exit(int(code))
+	}
+}
+
+func execute() error {
+	stop, err := startProfile()
+	if err != nil {
+		return err
+	}
+	defer stop()
 	root := &cobra.Command{
 		Use:           "duckflow",
 		Short:         "Run Node-RED flows, with DuckDB inside",
@@ -22,17 +38,8 @@ func main() {
 
 		PersistentPreRunE: func(*cobra.Command, []string) error { return tuneCollector() },
 	}
-	for _, command := range commands() {
-		root.AddCommand(command)
-	}
-	if err := root.Execute(); err != nil {
-		code, silent := errors.AsType[exitCode](err)
-		if !silent {
-			fmt.Fprintln(os.Stderr, "duckflow:", err)
-			code = 1
-		}
-		os.Exit(int(code))
-	}
+	root.AddCommand(commands()...)
+	return root.Execute()
 }
 
 func commands() []*cobra.Command {
