@@ -80,13 +80,17 @@ func (s Store) request(ctx context.Context, address *url.URL, etag string) (*htt
 	if etag != "" {
 		request.Header.Set("If-None-Match", etag)
 	}
+	return request, s.sign(request, emptyHash)
+}
+
+func (s Store) sign(request *http.Request, bodyHash string) error {
 	if s.KeyID == "" {
-		return request, nil
+		return nil
 	}
-	request.Header.Set("X-Amz-Content-Sha256", emptyHash)
+	request.Header.Set("X-Amz-Content-Sha256", bodyHash)
 	who := aws.Credentials{AccessKeyID: s.KeyID, SecretAccessKey: s.Secret, SessionToken: s.SessionToken}
 	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
-	return request, signer.SignHTTP(ctx, who, request, emptyHash, "s3", s.region(), time.Now())
+	return signer.SignHTTP(request.Context(), who, request, bodyHash, "s3", s.region(), time.Now())
 }
 
 // refusal is an answer other than the object.
@@ -109,7 +113,8 @@ func (r *refusal) Error() string {
 }
 
 func (r *refusal) Is(target error) bool {
-	return target == fs.ErrNotExist && r.status == http.StatusNotFound
+	return target == fs.ErrNotExist && r.status == http.StatusNotFound ||
+		target == fs.ErrExist && (r.status == http.StatusPreconditionFailed || r.Code == "ConditionalRequestConflict")
 }
 
 func (r *refusal) temporary() bool { return r.status >= 500 || r.status == http.StatusTooManyRequests }

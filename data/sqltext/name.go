@@ -12,7 +12,10 @@ type Name []string
 
 // ParseName reads a name as typed into a dialog. Dots separate its parts
 // unless they stand in double quotes; anything else is part of the name.
-func ParseName(text string) (Name, error) {
+func ParseName(text string) (Name, error) { return ParseParts(text, 3) }
+
+// ParseParts is [ParseName] for a name of at most so many parts.
+func ParseParts(text string, most int) (Name, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("no table name is given")
 	}
@@ -28,7 +31,7 @@ func ParseName(text string) (Name, error) {
 			part, rest, more = strings.Cut(rest, ".")
 			part = strings.TrimSpace(part)
 		}
-		if name = append(name, part); part == "" || len(name) > 3 {
+		if name = append(name, part); part == "" || len(name) > most {
 			return nil, fmt.Errorf("%q is not a table name: write table, schema.table or catalog.schema.table, with double quotes around a part that holds a dot", text)
 		}
 	}
