@@ -19,5 +19,5 @@ import (
 
 // All returns the built-in node types in palette order.
 func All() []node.Type {
-	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types())
+	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types(), lakeTypes())
 }
