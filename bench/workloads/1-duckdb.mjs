@@ -73,6 +73,7 @@ const template = `function (row) {
 }`;
 const changedRow = "function (row) { row.price *= 2; return row; }";
 const newObject = "(row) => ({id: row.id, name: row.name, price: row.price * 2, quantity: row.quantity, note: row.note})";
+const spread = "(row) => ({...row, price: row.price * 2})";
 const update = "(row) => `UPDATE dst SET price = ${row.price * 2}e0 WHERE id = ${row.id}`";
 const remove = "(row) => `DELETE FROM dst WHERE id = ${row.id * 2}`";
 const keyed = `CREATE OR REPLACE TABLE dst (${columns}, PRIMARY KEY (id)); INSERT INTO dst FROM src`;
@@ -118,6 +119,10 @@ export default [
   {
     name: "func returning new objects, 1M rows; peer: a chunk loop with the appender", target: 2,
     ours: contender("duckflow", 1e6, func(newObject)), peer: contender("node-red", 1e6, appenderLoop(newObject)),
+  },
+  {
+    name: "func returning a spread copy, 1M rows; peer: a chunk loop with the appender", target: 2,
+    ours: contender("duckflow", 1e6, func(spread)), peer: contender("node-red", 1e6, appenderLoop(spread)),
   },
   {
     name: "func returning an UPDATE by key; peer: the documented loop", target: 20,

@@ -35,6 +35,12 @@ func (t *Type) IntegerRange() (least, most int64, isInteger bool) {
 	return 0, 0, false
 }
 
+// IsScalar reports whether the type's values are all numbers, booleans or plain text.
+func (t *Type) IsScalar() bool {
+	_, timed := microsPerTic[t.ID]
+	return !timed && !t.JSON && t.Children == nil && t.ID != duck.TypeBlob && t.ID != duck.TypeGeometry
+}
+
 // Accepts reports that casting v to the type cannot fail. It knows only the
 // common cases, so false proves nothing.
 func (t *Type) Accepts(v *value.Value) bool {

@@ -184,3 +184,19 @@ func TestFuncNamesWhatIsWrong(t *testing.T) {
 		require.Contains(t, strings.ReplaceAll(r.failure(), "\n", " "), want)
 	}
 }
+
+func TestReturnedLiteralsMeanWhatTheyDoInJavaScript(t *testing.T) {
+	for proc, want := range map[string]string{
+		`({a, b}) => ({b, "x y": a + 1, gone: undefined})`:                                                    `[{"b":[2,1],"x y":2}]`,
+		`(row) => ({...row, c: row.a++, d: row.b.pop(), a: 5})`:                                               `[{"a":5,"b":[2],"c":1,"d":1}]`,
+		`(row) => ({...null, ...{z: 1}, z: 2, 7: 3, ["k" + 1]: 4})`:                                           `[{"7":3,"z":2,"k1":4}]`,
+		`(row) => row.a > 0 ? [{a: 1}, {...undefined, a: 2}] : {a: 3}`:                                        `[{"a":1},{"a":2}]`,
+		`(row) => ({a: 1, get b() { return this.a + 1; }})`:                                                   `[{"a":1,"b":2}]`,
+		`(row) => { const o = {x: 1, y: 2}; delete o.x; o.z = o.y; return o; }`:                               `[{"y":2,"z":2}]`,
+		`(row) => { var o = {}; Object.defineProperty(o, "g", {enumerable: true, get: () => 4}); return o; }`: `[{"g":4}]`,
+		`named; async function named(row) { return {a: await row.a}; }`:                                       `[{"a":1}]`,
+	} {
+		r := startRig(t, funcNode(`msg.procQuery = "SELECT 1 AS a, [2, 1] AS b"; msg.procTable = "t"; msg.afterProc = "FROM t"; msg.proc = `+proc))
+		require.Equal(t, []string{want}, r.run("func", "{}"), proc)
+	}
+}

@@ -17,16 +17,22 @@ type rewriter struct {
 }
 
 // rewriteProc returns the line of proc's one return statement, or else of proc, or 0.
-func rewriteProc(program *js.Program) (line int) {
+func rewriteProc(program *js.Program, rows *returnedRows) (line int) {
 	r := rewriter{map[unistring.String][]ast.Expression{}, map[ast.Node]bool{}}
 	js.Walk(program, r.collect)
 	for _, proc := range r.sources[procProperty] {
 		at := ast.Node(proc)
 		if results := resultsOf(proc); len(results) == 1 {
-			at = results[0]
+			at = *results[0]
 		}
 		line = program.File.Position(int(at.Idx0()) - 1).Line
 		r.follow(proc)
+	}
+	for _, proc := range r.sources[procProperty] {
+		rows.rewrite(proc)
+		for _, named := range r.sources[variableOf(proc)] {
+			rows.rewrite(named)
+		}
 	}
 	return line
 }
@@ -80,15 +86,15 @@ func (r rewriter) collect(n ast.Node) bool {
 	return true
 }
 
-// resultsOf returns the expressions that a function returns.
-func resultsOf(function ast.Expression) (results []ast.Expression) {
+// resultsOf returns the places of the expressions that a function returns.
+func resultsOf(function ast.Expression) (results []*ast.Expression) {
 	var body ast.Node
 	switch function := function.(type) {
 	case *ast.FunctionLiteral:
 		body = function.Body
 	case *ast.ArrowFunctionLiteral:
 		if concise, ok := function.Body.(*ast.ExpressionBody); ok {
-			return []ast.Expression{concise.Expression}
+			return []*ast.Expression{&concise.Expression}
 		}
 		body = function.Body
 	default:
@@ -96,7 +102,7 @@ func resultsOf(function ast.Expression) (results []ast.Expression) {
 	}
 	js.Walk(body, func(n ast.Node) bool {
 		if statement, ok := n.(*ast.ReturnStatement); ok && statement.Argument != nil {
-			results = append(results, statement.Argument)
+			results = append(results, &statement.Argument)
 		}
 		_, isExpression := n.(ast.Expression)
 		return !isExpression
@@ -112,7 +118,9 @@ func (r rewriter) follow(expressions ...ast.Expression) {
 		}
 		r.seen[e] = true
 		r.follow(r.sources[variableOf(e)]...)
-		r.follow(resultsOf(e)...)
+		for _, result := range resultsOf(e) {
+			r.follow(*result)
+		}
 		switch e := e.(type) {
 		case *ast.BinaryExpression:
 			if e.Operator == token.PLUS || e.Operator == token.LOGICAL_OR || e.Operator == token.LOGICAL_AND || e.Operator == token.COALESCE {

@@ -88,3 +88,22 @@ func Array(realm *message.Realm, result *database.Result) *message.Object {
 	}
 	return realm.NewArray(objects)
 }
+
+// Spread returns {...v} as a row. The cells of a query's row stay unread, but
+// for those that become objects, which the two rows must share.
+func Spread(realm *message.Realm, v message.Value) *message.Object {
+	o, ok := v.(*message.Object)
+	if !ok {
+		o, _ = realm.Construct("Object", v)
+	}
+	if row, ok := message.AsRow(o); ok {
+		table, _ := row.Source()
+		source, _ := table.(*page)
+		for i := range row.Keys() {
+			if source == nil || i < len(source.Types) && !source.Types[i].IsScalar() {
+				row.Cell(i)
+			}
+		}
+	}
+	return realm.RowOf(o)
+}
