@@ -33,11 +33,16 @@ type appOptions struct {
 	verbose                                bool
 }
 
-func (o *appOptions) declare(flags *pflag.FlagSet) {
+// declareDirectory declares the flags that find the files.
+func (o *appOptions) declareDirectory(flags *pflag.FlagSet) {
 	o.flags = flags
 	flags.StringVarP(&o.userDir, "userDir", "u", "", "the user `directory`, with the settings, credentials and context")
 	flags.StringVarP(&o.settingsFile, "settings", "s", "", "the settings `file` (default settings.js in the user directory)")
 	flags.StringArrayVarP(&o.defines, "define", "D", nil, "override a setting, as `KEY=VALUE` or @FILE.json (repeatable)")
+}
+
+func (o *appOptions) declare(flags *pflag.FlagSet) {
+	o.declareDirectory(flags)
 	flags.IntVarP(&o.port, "port", "p", 1880, "the `port` to listen on, in place of the uiPort setting")
 	flags.StringVar(&o.host, "host", "127.0.0.1", "the `address` to listen on, in place of the uiHost setting")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "log at the debug level")

@@ -45,6 +45,7 @@ func execute() error {
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
+		checkCommand(),
 		sqlCommand(),
 		testCommand(),
 		serveCommand(),

@@ -71,7 +71,7 @@ func (b *broker) configure(s settings) error {
 func (b *broker) join(user node.Host) {
 	b.users = append(b.users, user)
 	user.Status(b.state.Status())
-	if len(b.users) == 1 && b.settings.AutoConnect {
+	if len(b.users) == 1 && b.settings.AutoConnect && !bool(node.Shared[node.Inspection](user, nil)) {
 		b.connect()
 	}
 }

@@ -63,7 +63,9 @@ func newUser(h node.Host) (*user, error) {
 		}
 		p.status = node.Status{Fill: "grey", Shape: "dot", Text: notConnected}
 		portsOf(h)[p.key] = p
-		p.open()
+		if !node.Shared[node.Inspection](h, nil) {
+			p.open()
+		}
 	}
 	u := &user{host: h, port: p, show: h.Status}
 	p.users = append(p.users, u)

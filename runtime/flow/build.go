@@ -42,7 +42,7 @@ func Build(file []map[string]any) (*Graph, error) {
 	var outermost []entry
 	for _, fields := range b.index(file) {
 		b.noteLinks(fields)
-		z := text(fields["z"])
+		z := Text(fields["z"])
 		switch container := b.saved[z]; {
 		case fields["type"] == "tab", fields["type"] == "group", fields["type"] == "subflow":
 		case fields["d"] == true, container["disabled"] == true:
@@ -57,8 +57,8 @@ func Build(file []map[string]any) (*Graph, error) {
 	}
 	for _, fields := range outermost {
 		n := b.node(fields)
-		if n.Scope = global; n.OnCanvas || text(fields["z"]) != "" {
-			n.Scope = b.group(fields, b.tab(text(fields["z"])), 0)
+		if n.Scope = global; n.OnCanvas || Text(fields["z"]) != "" {
+			n.Scope = b.group(fields, b.tab(Text(fields["z"])), 0)
 		}
 		b.add(n, nil)
 	}
@@ -73,14 +73,14 @@ func Build(file []map[string]any) (*Graph, error) {
 func (b *builder) index(file []entry) []entry {
 	var ids []string
 	for _, fields := range file {
-		id := text(fields["id"])
+		id := Text(fields["id"])
 		if b.saved[id] == nil {
 			ids = append(ids, id)
 		} else {
 			b.graph.Warnings = append(b.graph.Warnings, fmt.Sprintf("two nodes have the id %q; only the later one is used", id))
 		}
 		b.saved[id] = fields
-		b.graph.ids[id], b.graph.ids[text(fields["z"])] = true, true
+		b.graph.ids[id], b.graph.ids[Text(fields["z"])] = true, true
 		if secrets, ok := fields["credentials"].(map[string]any); ok {
 			b.graph.Credentials[id] = secrets
 		}
@@ -95,7 +95,7 @@ func (b *builder) index(file []entry) []entry {
 
 // noteLinks records a link whichever of its two ends names the other.
 func (b *builder) noteLinks(fields entry) {
-	id := text(fields["id"])
+	id := Text(fields["id"])
 	for _, other := range texts(fields["links"]) {
 		switch fields["type"] {
 		case "link in":
@@ -107,7 +107,7 @@ func (b *builder) noteLinks(fields entry) {
 }
 
 func (b *builder) node(fields entry) *Node {
-	n := &Node{ID: text(fields["id"]), Type: text(fields["type"]), Name: text(fields["name"]), Fields: fields}
+	n := &Node{ID: Text(fields["id"]), Type: Text(fields["type"]), Name: Text(fields["name"]), Fields: fields}
 	outputs, wired := fields["wires"].([]any)
 	for _, output := range outputs {
 		n.Wires = append(n.Wires, texts(output))
@@ -140,16 +140,16 @@ func (b *builder) tab(id string) *Scope {
 	key := "tab " + id
 	if b.scopes[key] == nil {
 		saved := b.saved[id]
-		b.scopes[key] = &Scope{Kind: Tab, ID: id, Name: text(saved["label"]), Path: id, Parent: b.graph.Global, Env: envOf(saved)}
+		b.scopes[key] = &Scope{Kind: Tab, ID: id, Name: Text(saved["label"]), Path: id, Parent: b.graph.Global, Env: envOf(saved)}
 	}
 	return b.scopes[key]
 }
 
 // group returns the group that directly holds a node or group, or else its flow.
 func (b *builder) group(fields entry, flow *Scope, depth int) *Scope {
-	id := text(fields["g"])
+	id := Text(fields["g"])
 	saved := b.saved[id]
-	if saved["type"] != "group" || text(saved["z"]) != text(fields["z"]) || depth > maxNesting {
+	if saved["type"] != "group" || Text(saved["z"]) != Text(fields["z"]) || depth > maxNesting {
 		return flow
 	}
 	if flow.Kind == Subflow {
@@ -162,7 +162,7 @@ func (b *builder) group(fields entry, flow *Scope, depth int) *Scope {
 		}
 		return group
 	}
-	group := &Scope{Kind: Group, ID: id, Name: text(saved["name"]), Env: envOf(saved)}
+	group := &Scope{Kind: Group, ID: id, Name: Text(saved["name"]), Env: envOf(saved)}
 	b.scopes[key] = group
 	b.nest(group, b.group(saved, flow, depth+1))
 	return group
@@ -181,13 +181,13 @@ func envOf(fields entry) []EnvVar {
 		return nil // a malformed list defines nothing
 	}
 	for i := range env {
-		env[i].Owners = []string{text(fields["id"])}
+		env[i].Owners = []string{Text(fields["id"])}
 	}
 	return env
 }
 
-// text reads a field that old flows may have saved as a number.
-func text(v any) string {
+// Text reads a field that old flows may have saved as a number.
+func Text(v any) string {
 	if n, ok := v.(float64); ok {
 		return strconv.FormatFloat(n, 'f', -1, 64)
 	}
@@ -199,7 +199,7 @@ func texts(v any) []string {
 	items, _ := v.([]any)
 	all := make([]string, len(items))
 	for i, item := range items {
-		all[i] = text(item)
+		all[i] = Text(item)
 	}
 	return all
 }

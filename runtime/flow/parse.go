@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// SyntaxError reports text that is not JSON.
+// SyntaxError reports text that is not JSON, or not a list of nodes.
 type SyntaxError struct {
 	Line, Column int
 	Cause        error
@@ -50,15 +50,15 @@ func Entries(file []byte) ([]map[string]any, error) {
 	}
 	entries, ok := document.([]any)
 	if !ok {
-		return nil, errors.New("a flow is a JSON array of nodes")
+		return nil, errorAt(file, entryOffset(file, -1), errors.New("a flow is a JSON array of nodes"))
 	}
 	saved := make([]map[string]any, len(entries))
 	for i, entry := range entries {
 		saved[i], _ = entry.(map[string]any)
-		if text(saved[i]["id"]) == "" || text(saved[i]["type"]) == "" {
-			return nil, fmt.Errorf("entry %d is not a node: it needs an id and a type", i+1)
+		if Text(saved[i]["id"]) == "" || Text(saved[i]["type"]) == "" {
+			return nil, errorAt(file, entryOffset(file, i), fmt.Errorf("entry %d is not a node: it needs an id and a type", i+1))
 		}
-		saved[i]["id"], saved[i]["type"] = text(saved[i]["id"]), text(saved[i]["type"])
+		saved[i]["id"], saved[i]["type"] = Text(saved[i]["id"]), Text(saved[i]["type"])
 	}
 	return saved, nil
 }
@@ -68,7 +68,31 @@ func locate(file []byte, err error) error {
 	if !errors.As(err, &syntax) {
 		return err
 	}
-	before := file[:max(syntax.Offset-1, 0)]
+	return errorAt(file, max(syntax.Offset-1, 0), err)
+}
+
+// entryOffset finds where an entry of a well-formed file starts; for -1, where the list does.
+func entryOffset(file []byte, index int) int64 {
+	list := bytes.TrimSpace(file)
+	var wrapper struct{ Flows json.RawMessage }
+	if json.Unmarshal(file, &wrapper) == nil && wrapper.Flows != nil {
+		list = wrapper.Flows
+	}
+	start := int64(bytes.Index(file, list))
+	if index < 0 || list[0] != '[' {
+		return start
+	}
+	decoder := json.NewDecoder(bytes.NewReader(list))
+	_, _ = decoder.Token()
+	var entry json.RawMessage
+	for range index + 1 {
+		_ = decoder.Decode(&entry)
+	}
+	return start + decoder.InputOffset() - int64(len(entry))
+}
+
+func errorAt(file []byte, offset int64, err error) error {
+	before := file[:offset]
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
 	return &SyntaxError{Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1, Cause: err}
 }

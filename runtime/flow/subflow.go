@@ -28,8 +28,8 @@ type expansion struct {
 
 // expand adds a copy of a subflow's nodes for one instance, and wires it in.
 func (b *builder) expand(instance *Node, definition entry, within []entry) {
-	id := text(definition["id"])
-	if slices.ContainsFunc(within, func(outer entry) bool { return text(outer["id"]) == id }) {
+	id := Text(definition["id"])
+	if slices.ContainsFunc(within, func(outer entry) bool { return Text(outer["id"]) == id }) {
 		b.err = fmt.Errorf("the subflow %q contains itself", label(definition))
 		return
 	}
@@ -80,7 +80,7 @@ func (b *builder) expand(instance *Node, definition entry, within []entry) {
 // copyNodes gives the instance its own nodes, which refer to one another.
 func (x expansion) copyNodes(scope *Scope) []*Node {
 	var nodes []*Node
-	for _, fields := range x.members[text(x.definition["id"])] {
+	for _, fields := range x.members[Text(x.definition["id"])] {
 		n := x.node(maps.Clone(fields))
 		n.Alias, n.ID, n.Scope = n.ID, x.instance.ID+"-"+n.ID, x.group(fields, scope, 0)
 		x.inner[n.Alias] = n
@@ -127,7 +127,7 @@ func (x expansion) rename(key string, field any) any {
 func (x expansion) connect(p port, to []string) {
 	for _, wire := range p.Wires {
 		from := x.inner[wire.ID]
-		if wire.ID == text(x.definition["id"]) {
+		if wire.ID == Text(x.definition["id"]) {
 			from, wire.Port = x.instance, 0
 		}
 		if from == nil || wire.Port < 0 || wire.Port >= maxOutputs {
@@ -159,4 +159,4 @@ func override(env, own []EnvVar) []EnvVar {
 	return env
 }
 
-func label(definition entry) string { return cmp.Or(text(definition["name"]), text(definition["id"])) }
+func label(definition entry) string { return cmp.Or(Text(definition["name"]), Text(definition["id"])) }

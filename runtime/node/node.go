@@ -24,9 +24,13 @@ type Type struct {
 	KeepsEmptyName bool
 	// Credentials lists the secret fields, which are stored apart from the flow.
 	Credentials []Credential
-	// New makes one node. It reads its settings with [Host.Decode].
+	// New makes one node. It reads its settings with [Host.Decode]. It opens
+	// nothing, unless it has made sure that this is no [Inspection].
 	New func(Host) (Node, error)
 }
+
+// Inspection is a service of an engine that makes nodes only to check their settings.
+type Inspection bool
 
 // Credential declares a field that a node reads with [Host.Credentials].
 type Credential struct {
