@@ -33,7 +33,7 @@ func (a *app) services() []any {
 func (a *app) scriptLimits() js.Limits {
 	return js.Limits{
 		Time:       time.Duration(max(a.nodeSettings.FunctionSeconds, 0) * float64(time.Second)),
-		HeapGrowth: int64(database.MemoryShare()),
+		HeapGrowth: database.MemoryShare(),
 	}
 }
 

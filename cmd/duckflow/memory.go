@@ -4,10 +4,10 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
 
 	"duckflow/data/database"
+	"duckflow/runtime/memory"
 )
 
 const (
@@ -58,7 +58,7 @@ func paceCollector() {
 			if time.Since(last) < busyGap {
 				headroom = min(2*headroom, maxHeadroom)
 			}
-			live := liveHeap()
+			live := memory.Live()
 			if last, idle = time.Now(), nil; headroom > minHeadroom || live > maxHeadroom {
 				idle = time.After(idleGap)
 			}
@@ -79,9 +79,3 @@ func paceCollector() {
 // gcPercent is the GOGC that lets headroom bytes gather. Go scales its least
 // heap of 4 MiB by GOGC too.
 func gcPercent(live, headroom int) int { return max(100, 100*headroom/max(live, minHeadroom)) }
-
-func liveHeap() int {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return int(sample[0].Value.Uint64())
-}

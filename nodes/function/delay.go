@@ -130,7 +130,7 @@ func (n *delayNode) Receive(msg *message.Object) error {
 	flush, reset := message.HasOwn(msg, "flush"), message.HasOwn(msg, "reset")
 	if flush && len(message.Keys(msg)) == 2 {
 		n.host.Done(msg, nil)
-	} else if err := n.limit.Admit(n.held.Len()); err != nil && !flush && !reset {
+	} else if err := n.limit.Admit(n.held.Len(), msg); err != nil && !flush && !reset {
 		return err
 	} else {
 		n.keep(msg)

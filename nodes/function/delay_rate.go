@@ -80,7 +80,7 @@ func newRateQueue(h node.Host, config delayConfig) *rateQueue {
 
 func (n *rateQueue) Receive(msg *message.Object) error {
 	flush, reset := message.HasOwn(msg, "flush"), message.HasOwn(msg, "reset")
-	if err := n.limit.Admit(n.queue.Len()); err != nil && !flush && !reset {
+	if err := n.limit.Admit(n.queue.Len(), msg); err != nil && !flush && !reset {
 		return err
 	}
 	copied := n.compactor.Compact(n.host.Realm(), msg, n.queue.Len())

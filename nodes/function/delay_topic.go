@@ -60,7 +60,7 @@ func (n *topicQueue) Receive(msg *message.Object) error {
 	if replaced := n.latest[topic]; replaced != nil {
 		n.drop(replaced)
 		n.host.Done(replaced, nil)
-	} else if err := n.limit.Admit(n.order.Len()); err != nil && !flush && !reset {
+	} else if err := n.limit.Admit(n.order.Len(), msg); err != nil && !flush && !reset {
 		return err
 	} else {
 		n.order.Push(topic)

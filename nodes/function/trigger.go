@@ -110,7 +110,7 @@ func (n *triggerNode) Receive(msg *message.Object) error {
 	case n.resets(msg):
 		n.disarm(topic)
 	case a == nil:
-		if err := n.limit.Admit(len(n.armed)); err != nil {
+		if err := n.limit.Admit(len(n.armed), msg); err != nil {
 			return err
 		}
 		return n.trigger(topic, msg, wait)

@@ -34,7 +34,7 @@ func newBatch(h node.Host) (node.Node, error) {
 		if valid := overlap >= 0 && count > overlap; !valid {
 			return nil, errors.New("the count must be a number greater than the overlap")
 		}
-		b.limit = b.limit.With(count)
+		b.limit.Extend(count)
 		return &countBatcher{b, count, int(overlap), config.HonourParts}, nil
 	case "interval":
 		n := &intervalBatcher{batcher: b, interval: config.Interval.Float() * 1000, allowEmpty: config.AllowEmpty}
@@ -62,7 +62,7 @@ type batcher struct {
 }
 
 func (b *batcher) keep(msg *message.Object) error {
-	err := b.limit.Admit(len(b.pending))
+	err := b.limit.Admit(len(b.pending), msg)
 	if err == nil {
 		b.pending = append(b.pending, msg)
 	}

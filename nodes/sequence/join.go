@@ -206,10 +206,11 @@ func (n *joinNode) add(g *hold.Group[joining], msg, parts *message.Object, a arr
 	if known := j.target > 0; !known && parts != nil {
 		j.target = message.ToFloat(message.Get(parts, "count"))
 	}
+	kept := a.value
 	if n.host.Watched() {
-		j.inputs = append(j.inputs, msg)
+		j.inputs, kept = append(j.inputs, msg), msg
 	}
-	if !n.groups.Resize(g, max(j.sizeWith(a.index), len(j.inputs)), j.target) {
+	if !n.groups.Resize(g, max(j.sizeWith(a.index), len(j.inputs)), j.target, kept) {
 		return node.ErrLater
 	}
 	if j.kind == "merged" && (message.TypeOf(a.value) != "object" || message.KindOf(a.value) == message.KindArray) {

@@ -29,6 +29,7 @@ type splitNode struct {
 
 	stream bool
 	carry  carry
+	limit  hold.Limit
 }
 
 func newSplit(h node.Host) (node.Node, error) {
@@ -44,7 +45,7 @@ func newSplit(h node.Host) (node.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &splitNode{host: h, property: cmp.Or(config.Property, "payload"), stream: config.Stream}
+	n := &splitNode{host: h, property: cmp.Or(config.Property, "payload"), stream: config.Stream, limit: hold.LimitOf(h)}
 	if n.path, err = message.ParseMessagePath(n.property); err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (n *splitNode) settle(out *stencil, carried int) error {
 		n.carry = carry{index: n.carry.index}
 		return errCarryTooLong
 	case n.host.Watched():
-		if err := hold.LimitOf(n.host).Admit(len(n.carry.unfinished)); err != nil {
+		if err := n.limit.Admit(len(n.carry.unfinished), out.last()); err != nil {
 			n.carry = carry{index: n.carry.index}
 			return err
 		}

@@ -19,6 +19,7 @@ import (
 	"duckflow/runtime/contextstore"
 	"duckflow/runtime/flow"
 	"duckflow/runtime/js"
+	"duckflow/runtime/memory"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -63,7 +64,9 @@ type Engine struct {
 	inbox      chan func()
 	stopped    chan struct{}
 	deploying  sync.Mutex
+	heap       memory.Limit
 	uncaught   atomic.Int64
+	awaited    atomic.Bool                 // the loop should serve its inbox before the next message
 	published  atomic.Pointer[[]*instance] // order, for other goroutines
 
 	// The rest belongs to the loop.
@@ -109,12 +112,15 @@ func New(options Options) *Engine {
 	for _, t := range options.Types {
 		e.types[t.Name] = t
 	}
-	for _, service := range options.Services {
-		e.shared[reflect.TypeOf(service)] = service
+	for _, given := range options.Services {
+		e.shared[reflect.TypeOf(given)] = given
 	}
-	e.scripts = js.New(e.realm, e.timers.now)
+	e.heap = service[memory.Limit](e).OrDefault()
+	e.scripts = js.New(e.realm, e.timers.now, service[js.Limits](e))
 	e.shared[reflect.TypeOf(e.scripts)] = e.scripts
-	e.contexts, e.unreadable = contextstore.Open(options.Context, e.realm, options.Logger, e.post)
+	e.contexts, e.unreadable = contextstore.Open(options.Context, e.realm, options.Logger, func(f func()) bool {
+		return e.post(func() { e.scripts.Watch(f) }) // saving runs getters and toJSON
+	})
 	go func() {
 		defer close(e.stopped)
 		defer e.scripts.Close()
@@ -122,6 +128,11 @@ func New(options Options) *Engine {
 		e.closeErr = e.contexts.Close()
 	}()
 	return e
+}
+
+func service[T any](e *Engine) T {
+	given, _ := e.shared[reflect.TypeFor[T]()].(T)
+	return given
 }
 
 // Close stops the flow, as [Engine.Stop] does, saves the context and ends the loop.
@@ -162,7 +173,7 @@ func (e *Engine) Do(ctx context.Context, f func(*message.Realm)) error {
 	}); err != nil {
 		return err
 	}
-	if err := e.await(ctx, done); err != nil {
+	if err := e.awaitSoon(ctx, done); err != nil {
 		return err
 	}
 	return failure

@@ -49,7 +49,7 @@ type instance struct {
 func (e *Engine) newInstance(saved *flow.Node) *instance {
 	in := saved.Scope.Flow()
 	n := &instance{engine: e, saved: saved, credentials: e.credentials[saved.SavedID()], scope: e.scopeOf(saved.Scope)}
-	n.guarded = cycleLimit
+	n.guarded, n.highWater = cycleLimit, highWater
 	n.info = node.Info{ID: saved.ID, Type: saved.Type, Name: saved.Name, Flow: in.ID, Path: in.Path + "/" + saved.SavedID(), Alias: saved.Alias}
 	if name, ok := n.substitute(saved.Name).(string); ok {
 		n.info.Name = name

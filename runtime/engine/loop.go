@@ -9,6 +9,8 @@ import (
 	"duckflow/runtime/node"
 )
 
+const slowGeneration = time.Second
+
 type delivery struct {
 	to      *instance
 	msg     *message.Object // nil stands for the node's next Soon call
@@ -22,7 +24,8 @@ type waiter struct {
 }
 
 // loop delivers one generation of messages, then serves everything else, so a
-// cycle cannot starve completions, timers or control.
+// cycle cannot starve completions, timers or control. A slow generation is
+// broken off for a caller that has waited long.
 func (e *Engine) loop() {
 	alarm := time.NewTimer(time.Hour)
 	defer alarm.Stop()
@@ -32,7 +35,7 @@ func (e *Engine) loop() {
 		for range len(e.inbox) {
 			(<-e.inbox)()
 		}
-		e.timers.fireDue()
+		e.timers.fireDue(e.scripts)
 		e.resumePaused()
 		e.wakeWaiters()
 		if len(e.queue) == 0 && !e.quit && !e.canResume() {
@@ -50,6 +53,12 @@ func (e *Engine) deliverGeneration() {
 		e.receipt = d.receipt
 		e.scripts.Watch(func() { d.to.deliver(d.msg) })
 		d.receipt.release()
+		if e.awaited.Load() {
+			e.awaited.Store(false)
+			e.queue, e.receipt = append(generation[i+1:], e.queue...), nil
+			e.spare = nil
+			return
+		}
 	}
 	e.receipt = nil
 	// One burst must not pin its memory for good.
@@ -81,6 +90,9 @@ func (e *Engine) route(from, to *instance, msg *message.Object) {
 
 func (e *Engine) enqueue(to *instance, msg *message.Object) {
 	if msg != nil {
+		if to.backlog > 0 && to.scale.Due() {
+			e.weigh(to, msg)
+		}
 		to.queued.Add(1)
 	}
 	e.queue = append(e.queue, delivery{to, msg, e.receipt.retain()})
@@ -146,6 +158,12 @@ func (e *Engine) postUnless(ctx context.Context, f func()) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// awaitSoon is await for a caller that a backlog of slow messages must not hold up.
+func (e *Engine) awaitSoon(ctx context.Context, done <-chan struct{}) error {
+	defer time.AfterFunc(slowGeneration, func() { e.awaited.Store(true) }).Stop()
+	return e.await(ctx, done)
 }
 
 // waitUntil returns once ready, which runs on the loop after each turn, holds.

@@ -1,7 +1,9 @@
 package engine_test
 
 import (
+	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"duckflow/nodes/function"
 	"duckflow/runtime/engine"
 	"duckflow/runtime/engine/flowtest"
+	"duckflow/runtime/memory"
 	"duckflow/runtime/message"
 )
 
@@ -33,6 +36,52 @@ func TestABacklogPausesOnlyTheSourcesUpstream(t *testing.T) {
 	b.finish(nil)
 	assert.Equal(t, []string{"resumed"}, b.takeEvents())
 	assert.Zero(t, b.metrics("s").Queued)
+}
+
+func TestLargeMessagesPauseASourceSooner(t *testing.T) {
+	b := start(t, `[{"id":"source","type":"part","wires":[["s"]]},{"id":"s","type":"slow","wires":[]}]`)
+	source, sent := b.hosts["source"], 0
+	b.onLoop(func() {
+		for payload := message.String(strings.Repeat("x", 4<<20)); !source.Congested(); sent++ {
+			msg := source.Realm().NewMessage()
+			message.Set(msg, "payload", payload)
+			source.Send(msg)
+		}
+	})
+	assert.InDelta(t, 16, sent, 1, "which come to 64 MiB")
+	b.finish(nil)
+}
+
+func TestAQueueOfLargeMessagesIsRefusedWhenMemoryIsShort(t *testing.T) {
+	b := start(t, `[`+script("burst", `return [Array.from({length: 100}, () => ({payload: Buffer.alloc(1e5)}))]`)+`,"wires":[["p"]]},
+		{"id":"p","type":"part","wires":[]}]`, func(o *engine.Options) { o.Services = append(o.Services, memory.Limit(1<<18)) })
+	runtime.GC()
+	b.Send("burst", `{}`)
+	assert.Positive(t, b.metrics("p").Refused)
+	assert.EqualValues(t, 100, b.metrics("p").Messages+b.metrics("p").Refused)
+	assert.Contains(t, b.Log(), "memory is short")
+}
+
+func TestASlowBacklogDoesNotHoldUpACaller(t *testing.T) {
+	b := start(t, `[{"id":"p","type":"part","wires":[]}]`)
+	h := b.hosts["p"]
+	var answered atomic.Bool
+	left, began := 600, make(chan struct{})
+	h.Post(func() {
+		h.Soon(func() { close(began) })
+		for range left {
+			h.Soon(func() {
+				if left--; !answered.Load() {
+					time.Sleep(100 * time.Millisecond)
+				}
+			})
+		}
+	})
+	<-began
+	b.onLoop(func() {
+		answered.Store(true)
+		assert.Positive(t, left)
+	})
 }
 
 func TestACycleThatDoublesLevelsOff(t *testing.T) {

@@ -4,14 +4,18 @@ import (
 	"context"
 	"slices"
 
+	"duckflow/runtime/memory"
+	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
 
 // A node is congested from when its backlog, queued messages plus work in
-// progress, reaches highWater until it falls to lowWater.
+// progress, reaches its high-water mark until it falls to half of that. The
+// mark is highWater, or as many large messages as fill highWaterBytes.
 const (
-	highWater = 2048
-	lowWater  = highWater / 2
+	highWater      = 2048
+	leastHighWater = 4
+	highWaterBytes = 64 << 20
 )
 
 // pressure pauses the sources that are wired upstream of a backlog.
@@ -27,6 +31,8 @@ type pressure struct {
 // load is one node's part of the pressure.
 type load struct {
 	backlog   int
+	highWater int
+	scale     memory.Scale
 	guarded   int // the backlog from which a message may be diverted
 	congested bool
 	pauses    int
@@ -46,14 +52,23 @@ type pausedSource struct {
 }
 
 func (e *Engine) load(n *instance) {
-	if n.backlog++; n.backlog >= highWater && !n.congested {
+	if n.backlog++; n.backlog >= n.highWater && !n.congested {
 		n.congested = true
 		e.pressure.congested = append(e.pressure.congested, n)
 	}
 }
 
+// weigh fits n's marks to the size of the messages that wait for it.
+func (e *Engine) weigh(n *instance, msg *message.Object) {
+	n.scale.Weigh(e.realm, msg, n.backlog)
+	n.highWater = min(max(n.scale.Count(min(e.heap.Trifle(), highWaterBytes)), leastHighWater), highWater)
+	if !n.leaving {
+		n.guarded = min(n.scale.Count(e.heap.Trifle()), cycleLimit)
+	}
+}
+
 func (e *Engine) unload(n *instance) {
-	if n.backlog--; n.congested && n.backlog <= lowWater {
+	if n.backlog--; n.congested && n.backlog <= n.highWater/2 {
 		n.congested = false
 		e.pressure.congested = slices.DeleteFunc(e.pressure.congested, func(c *instance) bool { return c == n })
 	}
@@ -65,7 +80,7 @@ func (n *instance) Congested() bool {
 	}
 	for _, c := range n.engine.pressure.congested {
 		// Parked messages go only once the leaving nodes have finished.
-		if n.leaving && c.backlog-len(c.parked) <= lowWater {
+		if n.leaving && c.backlog-len(c.parked) <= c.highWater/2 {
 			continue
 		}
 		// A paused source in a cycle with n clears its backlog only by

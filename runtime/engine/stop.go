@@ -112,7 +112,7 @@ func (n *instance) close() {
 }
 
 // interruptUntil interrupts, from the given time on and until stop is called,
-// any JavaScript that holds the loop. Short runs are left alone.
+// any JavaScript or slow generation that holds the loop. Short runs are left alone.
 func (e *Engine) interruptUntil(ctx context.Context, after time.Duration) (stop func()) {
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
@@ -125,6 +125,7 @@ func (e *Engine) interruptUntil(ctx context.Context, after time.Duration) (stop 
 		}
 		for watching.Err() == nil {
 			e.scripts.Interrupt()
+			e.awaited.Store(true)
 			select {
 			case <-time.After(interruptInterval):
 			case <-watching.Done():

@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"time"
 
+	"duckflow/runtime/js"
 	"duckflow/runtime/node"
 )
 
@@ -47,7 +48,7 @@ func (t *timers) next() (time.Time, bool) {
 }
 
 // fireDue makes the calls that were due when it started.
-func (t *timers) fireDue() {
+func (t *timers) fireDue(scripts *js.Runtime) {
 	if len(t.heap) == 0 {
 		return
 	}
@@ -61,7 +62,7 @@ func (t *timers) fireDue() {
 			}
 			heap.Push(t, due)
 		}
-		due.owner.guard(due.call)
+		scripts.Watch(func() { due.owner.guard(due.call) })
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
+	"github.com/dop251/goja/unistring"
 )
 
 // Program is parsed code; see [Options.Rewrite].
@@ -50,7 +51,7 @@ func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, e
 		}
 		u.usage = analyse(function)
 		function.Async = u.awaits || u.queuesJobs && s.options.InOrder
-		guardArrayLengths(function)
+		guardLengths(function, u.names)
 		lowerAsyncGenerators(function)
 		u.run, err = s.link(function, source, s.constants(u.names))
 	}
@@ -110,18 +111,22 @@ func (s *Script) constants(names map[string]bool) []string {
 // link closes function over the script's global object, so that its free
 // variables stay the script's own even when another node calls what it made.
 func (s *Script) link(function *ast.FunctionLiteral, source *file.File, constants []string) (goja.Callable, error) {
-	wrapper, err := parser.ParseFile(nil, "", "(function(){with(this)return function("+strings.Join(constants, ",")+"){return 0}})", 0)
+	wrapper, err := parser.ParseFile(nil, "", "(function(){with(this)return function(){return 0}})", 0)
 	if err != nil {
 		return nil, err
 	}
 	Walk(wrapper, func(n ast.Node) bool {
-		if innermost, ok := n.(*ast.ReturnStatement); ok {
-			if _, ok := innermost.Argument.(*ast.NumberLiteral); ok {
-				innermost.Argument = function
-				return false
-			}
+		returned, _ := n.(*ast.ReturnStatement)
+		if returned == nil {
+			return true
 		}
-		return true
+		inner := returned.Argument.(*ast.FunctionLiteral)
+		for _, name := range constants {
+			parameter := &ast.Identifier{Name: unistring.NewFromString(name), Idx: inner.Idx0()}
+			inner.ParameterList.List = append(inner.ParameterList.List, &ast.Binding{Target: parameter})
+		}
+		inner.Body.List[0].(*ast.ReturnStatement).Argument = function
+		return false
 	})
 	wrapper.File = source
 	program, err := goja.CompileAST(wrapper, false)

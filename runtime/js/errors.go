@@ -148,7 +148,8 @@ func thrownText(v goja.Value) string {
 			return "the code threw an empty string"
 		}
 	}
-	return v.String()
+	text, _ := message.RewordMatchTimeout(v.String())
+	return text
 }
 
 // locate finds the innermost frame in the user's code, and returns the rest of

@@ -61,12 +61,13 @@ type Runtime struct {
 }
 
 // New prepares realm for users' code. now is the engine's clock.
-func New(realm *message.Realm, now func() time.Time) *Runtime {
+func New(realm *message.Realm, now func() time.Time, limits Limits) *Runtime {
 	vm := realm.VM()
+	limits = limits.orDefaults()
 	r := &Runtime{
 		kit:      native.NewKit(realm),
 		vm:       vm,
-		watchdog: newWatchdog(vm),
+		watchdog: newWatchdog(vm, limits),
 		owner:    goja.NewSymbol("script"),
 		timers:   timers{pending: map[int64]*timer{}},
 		patches:  map[patchKey]*patch{},
@@ -76,7 +77,7 @@ func New(realm *message.Realm, now func() time.Time) *Runtime {
 	vm.SetTimeSource(now)
 	vm.SetAsyncContextTracker(tracker{r})
 	vm.SetPromiseRejectionTracker(r.trackRejection)
-	r.library = globals.Install(r.kit, now)
+	r.library = globals.Install(r.kit, now, limits.HeapGrowth)
 	r.installSandbox()
 	r.installPatchDefinitions()
 	r.installAsyncGenerators()

@@ -71,7 +71,6 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	r := node.Shared[*Runtime](h, nil)
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
 	s.idle.script, s.running = s, &s.idle
-	r.watchdog.setLimits(node.Shared[Limits](h, nil))
 	native.Attach(r.kit, s.global, r.owner, s)
 	native.Hide(s.global, "globalThis", s.global)
 	for name, f := range options.Globals {

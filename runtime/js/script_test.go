@@ -153,8 +153,21 @@ func TestRunawayCodeIsStopped(t *testing.T) {
 		`const f = () => f(); f()`:                                                                     "Maximum call stack size exceeded",
 		`const f = () => [1].map(f); await 0; f()`:                                                     "Maximum call stack size exceeded",
 		`const o = {get a() { return o.a }}; o.a`:                                                      "Maximum call stack size exceeded",
-		`[...Array(4e9)]`: "Invalid array length",
-		`let a = {}; for (i = 0; i < 1.1e4; i++) a = {a}; node.send(a)`: "nested more than 10000 levels",
+		`[...Array(4e9)]`:                                                                "Invalid array length",
+		`a = []; a[4e9] = 1; [...a]`:                                                     "Invalid array length",
+		`a = []; a.length = 4e9; Math.max(...a)`:                                         "Invalid array length",
+		`a = []; a.length = 4e9; a.map(String)`:                                          "Invalid array length",
+		`a = []; a.length = 4e9; [].concat(a)`:                                           "Invalid array length",
+		`a = []; a.length = 4e9; node.send({a})`:                                         "Invalid array length",
+		`let s = "ab"; for (let i = 0; i < 40; i++) s += s; s[0]`:                        "Invalid string length",
+		`let a = "a", b = "b"; for (i = 0; i < 60; i++) [a, b] = [b, a + "," + b]; b[0]`: "Invalid string length",
+		`const twice = (s, n) => n ? twice(s + s, n - 1) : s; twice("ab", 40)[0]`:        "Invalid string length",
+		`let s = "ab"; for (i = 0; i < 40; i++) s = s.concat(s)`:                         "Invalid string length",
+		`Array(1e5).fill("x".repeat(1e6)).join("")`:                                      "Invalid string length",
+		`s = "x".repeat(1e6); s.replace(/x/g, s)`:                                        "Invalid string length",
+		`s = "x".repeat(1e6); s.replaceAll("x", s)`:                                      "Invalid string length",
+		`/^(a|aa)+$/.test("a".repeat(99) + "!")`:                                         "the regular expression ran for more than 2s (line",
+		`let a = {}; for (i = 0; i < 1.1e4; i++) a = {a}; node.send(a)`:                  "nested more than 10000 levels",
 	} {
 		t.Run(code, func(t *testing.T) {
 			t.Parallel()
@@ -212,6 +225,8 @@ func TestSandbox(t *testing.T) {
 		`return [["2", "num"], ["a", "msg"], ["a + 1", "jsonata"], [7, "other"]].map(p => RED.util.evaluateNodeProperty(...p, node, {a: 5}))`:                            `[2,5,6,7]`,
 		`e = RED.util.prepareJSONataExpression("a * $k", node); e.assign("k", 3); return promisify(RED.util.evaluateJSONataExpression)(e, {a: 2})`:                       `6`,
 		`return node.linkcall("nowhere", msg).catch(e => e.message)`:                                                                                                     `"target link-in node 'nowhere' not found"`,
+		`let n = +1, s = "a"; class A { x = n + n; f(y = s + n) { return y } }; s += n += n; return [s, n, new A().x, new A().f(), (() => s + s)()]`:                      `["a2",2,4,"a22","a2a2"]`,
+		`s = "x".repeat(1e5); return [(s + "y").replace(/y/g, s).length, [...[1, 2].values()], [][Symbol.iterator] === [].values]`:                                       `[200000,[1,2],true]`,
 		`return promisify(util.callbackify(async n => n + 1))(1)`:                                                                                                        `2`,
 	} {
 		t.Run(code, func(t *testing.T) {

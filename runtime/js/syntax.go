@@ -4,8 +4,6 @@ import (
 	"reflect"
 
 	"github.com/dop251/goja/ast"
-
-	"duckflow/runtime/js/globals"
 )
 
 // usage is what the code does with the names that it is given.
@@ -113,26 +111,4 @@ func walk(v, place reflect.Value, visit func(n ast.Node, place reflect.Value) bo
 			}
 		}
 	}
-}
-
-// guardArrayLengths makes Array(n) check n; see [globals.ArrayLengthGuard].
-func guardArrayLengths(root ast.Node) {
-	guard := func(callee ast.Expression, args []ast.Expression) {
-		if name, ok := callee.(*ast.Identifier); !ok || name.Name != "Array" || len(args) != 1 {
-			return
-		}
-		if _, spreads := args[0].(*ast.SpreadElement); !spreads {
-			at := args[0].Idx0()
-			args[0] = callAt(at, &ast.Identifier{Name: globals.ArrayLengthGuard, Idx: at}, args[0])
-		}
-	}
-	Walk(root, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CallExpression:
-			guard(n.Callee, n.ArgumentList)
-		case *ast.NewExpression:
-			guard(n.Callee, n.ArgumentList)
-		}
-		return true
-	})
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/memory"
 )
 
 // Limits is an engine service that bounds one unbroken run of JavaScript.
@@ -19,7 +19,7 @@ type Limits struct {
 	// Time is 10 s by default. A script's own timeout replaces it.
 	Time time.Duration
 	// HeapGrowth is never more than 1 GiB, or than half of Go's memory limit.
-	HeapGrowth int64
+	HeapGrowth int
 	// CallDepth is 10,000 by default, about what Node.js allows.
 	CallDepth int
 }
@@ -28,9 +28,17 @@ const (
 	defaultTime      = 10 * time.Second
 	maxHeapGrowth    = 1 << 30
 	defaultCallDepth = 10_000
-	watchTick        = 25 * time.Millisecond
+	watchTick        = 10 * time.Millisecond
 	interruptGrace   = 100 * time.Millisecond
 )
+
+func (l Limits) orDefaults() Limits {
+	return Limits{
+		Time:       cmp.Or(l.Time, defaultTime),
+		HeapGrowth: min(cmp.Or(l.HeapGrowth, maxHeapGrowth), maxHeapGrowth, memory.Limit(0).OrDefault().Share()),
+		CallDepth:  cmp.Or(l.CallDepth, defaultCallDepth),
+	}
+}
 
 // stopReason is why the watchdog stopped a script.
 type stopReason struct{ code, text string }
@@ -57,22 +65,16 @@ type watchdog struct {
 	tripped    atomic.Bool
 	ownLimit   atomic.Bool // the run has a timer of its own
 	collecting atomic.Bool
-	limits     atomic.Pointer[Limits]
+	limits     Limits
 	nesting    int
 	timer      *time.Timer
 	mu         sync.Mutex // orders an interrupt with the end of its run
 	closed     chan struct{}
 }
 
-func newWatchdog(vm *goja.Runtime) *watchdog {
-	w := &watchdog{vm: vm, closed: make(chan struct{})}
-	w.setLimits(Limits{})
-	return w
-}
-
-func (w *watchdog) setLimits(limits Limits) {
-	w.limits.Store(&limits)
-	w.vm.SetMaxCallStackSize(cmp.Or(limits.CallDepth, defaultCallDepth))
+func newWatchdog(vm *goja.Runtime, limits Limits) *watchdog {
+	vm.SetMaxCallStackSize(limits.CallDepth)
+	return &watchdog{vm: vm, limits: limits, closed: make(chan struct{})}
 }
 
 func (w *watchdog) close() { close(w.closed) }
@@ -133,7 +135,7 @@ func (w *watchdog) watch() {
 	var (
 		seen     uint64
 		since    time.Time
-		baseline int64
+		baseline int
 	)
 	for {
 		select {
@@ -144,10 +146,10 @@ func (w *watchdog) watch() {
 		switch run := w.runs.Load(); {
 		case run != seen:
 			if seen = run; run%2 == 1 {
-				since, baseline = time.Now(), heapBytes()
+				since, baseline = time.Now(), memory.Used()
 			}
 		case run%2 == 1:
-			baseline = min(baseline, heapBytes()) // it may have counted garbage
+			baseline = min(baseline, memory.Used()) // it may have counted garbage
 			w.check(run, time.Since(since), baseline)
 		default:
 			w.watching.Store(false)
@@ -159,31 +161,20 @@ func (w *watchdog) watch() {
 	}
 }
 
-func (w *watchdog) check(run uint64, elapsed time.Duration, baseline int64) {
-	limits := w.limits.Load()
-	if limit := cmp.Or(limits.Time, defaultTime); elapsed >= limit && !w.ownLimit.Load() {
-		w.stop(run, timedOut(limit))
+func (w *watchdog) check(run uint64, elapsed time.Duration, baseline int) {
+	if elapsed >= w.limits.Time && !w.ownLimit.Load() {
+		w.stop(run, timedOut(w.limits.Time))
 		return
 	}
-	limit := min(cmp.Or(limits.HeapGrowth, maxHeapGrowth), maxHeapGrowth, debug.SetMemoryLimit(-1)/2)
-	if heapBytes()-baseline <= limit {
-		return
-	}
-	// Garbage is no reason to stop, but a script can outrun a collection.
-	if readMetric("/gc/heap/live:bytes")-baseline > limit || heapBytes()-baseline > 2*limit {
+	// Garbage is no reason to stop, but a script can outrun a collection, so
+	// one starts early.
+	switch limit, growth := w.limits.HeapGrowth, memory.Used()-baseline; {
+	case growth > limit && memory.Live()-baseline > limit/4*3, growth > limit/2*3:
 		w.stop(run, stopReason{codeMemory, fmt.Sprintf("Script execution took more than %d MB of memory", limit>>20)})
-	} else if w.collecting.CompareAndSwap(false, true) {
+	case growth > limit/4*3 && w.collecting.CompareAndSwap(false, true):
 		go func() {
 			defer w.collecting.Store(false)
 			runtime.GC()
 		}()
 	}
-}
-
-func heapBytes() int64 { return readMetric("/memory/classes/heap/objects:bytes") }
-
-func readMetric(name string) int64 {
-	sample := []metrics.Sample{{Name: name}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
 }

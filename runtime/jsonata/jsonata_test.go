@@ -25,7 +25,7 @@ func clock() time.Time { return time.UnixMilli(1718454896789) }
 
 func newRealm(t testing.TB, source string) (*message.Realm, message.Value) {
 	realm := message.NewRealm()
-	t.Cleanup(js.New(realm, clock).Close)
+	t.Cleanup(js.New(realm, clock, js.Limits{}).Close)
 	input, err := realm.VM().RunString("(" + source + ")")
 	require.NoError(t, err)
 	return realm, input

@@ -26,7 +26,7 @@ func compileRegex(pattern, flags string, timeout time.Duration) (*regex, error) 
 	if err != nil {
 		return nil, err
 	}
-	compiled.MatchTimeout = timeout
+	compiled.MatchTimeout = min(timeout, message.MatchTimeout)
 	return &regex{compiled}, nil
 }
 
@@ -64,7 +64,7 @@ func (s *search) from(start place) *match {
 	if errors.Is(err, regexp2.ErrBacktrackingStackLimit) {
 		panic(fail("D1011", "the regular expression went past its limit of backtracking"))
 	} else if err != nil {
-		panic(s.run.timedOut())
+		panic(fail("D1012", "the regular expression ran for more than %s", s.regex.compiled.MatchTimeout))
 	}
 	s.run.check() // one match can take long
 	if found == nil {

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -105,9 +106,21 @@ func At(array *Object, i int) Value { return orUndefined(array.GetIdx(int64(i)))
 // SetAt does array[i] = v.
 func SetAt(array *Object, i int, v Value) { _ = array.Set(strconv.Itoa(i), v) }
 
+// MaxItems is the longest array that is copied. A script can make a sparse one
+// of any length at no cost.
+const MaxItems = 1 << 25
+
+// ErrTooManyItems reports an array longer than [MaxItems]. [Items] panics with
+// it, and the engine turns that into the node's error.
+var ErrTooManyItems = fmt.Errorf("RangeError: Invalid array length: the limit is %d", MaxItems)
+
 // Items copies an array's elements into a slice.
 func Items(array *Object) []Value {
-	items := make([]Value, Len(array))
+	length := Len(array)
+	if length > MaxItems {
+		panic(ErrTooManyItems)
+	}
+	items := make([]Value, length)
 	for i := range items {
 		items[i] = At(array, i)
 	}

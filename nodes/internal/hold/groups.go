@@ -68,20 +68,27 @@ func (gs *Groups[T]) Drain() iter.Seq[*T] {
 	}
 }
 
-// Resize records that g holds size messages, and reports false if g had to be
-// given up. declared is the length that g should reach; see [Limit.With].
-func (gs *Groups[T]) Resize(g *Group[T], size int, declared float64) bool {
-	room := int(gs.limit.With(declared))
+// Resize records that g holds size values now that it has the added one, and
+// reports false if g had to be given up. declared is the length that g should
+// reach; see [Limit.Extend].
+func (gs *Groups[T]) Resize(g *Group[T], size int, declared float64, added message.Value) bool {
+	room := gs.limit.count + roomFor(declared)
 	gs.size += size - g.size
 	g.size = size
-	for gs.size > room {
+	gs.limit.note(added, gs.size-1)
+	// One value is in memory already, however large it is.
+	for gs.size > room || gs.size > 1 && gs.limit.hogs(gs.size) {
 		victim := gs.Oldest()
 		if size > room {
 			victim = g
 		}
+		outcome := fmt.Sprintf("an unfinished sequence of %d was dropped", victim.size)
+		why := gs.limit.tooMany(outcome)
+		if gs.size <= room {
+			why = gs.limit.tooLarge(gs.size, outcome)
+		}
 		gs.Remove(victim)
-		gs.evict(&victim.State, gs.limit.exceeded(fmt.Sprintf("an unfinished sequence of %d was dropped", victim.size)))
-		if victim == g {
+		if gs.evict(&victim.State, why); victim == g {
 			return false
 		}
 	}

@@ -1,10 +1,12 @@
 // Package hold is what the nodes that keep messages for later have in common:
-// a limit on how many, sequences that fill up, and a steady beat.
+// a limit on how much, sequences that fill up, and a steady beat.
 package hold
 
 import (
+	"cmp"
 	"fmt"
 
+	"duckflow/runtime/memory"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -15,35 +17,60 @@ const (
 	maxDeclared = 5_000_000
 )
 
-// Limit is how many messages one node may hold.
-type Limit int
+// Limit is how many messages, and how many bytes, one node may hold.
+type Limit struct {
+	count int
+	heap  memory.Limit
+	realm *message.Realm
+	scale memory.Scale
+}
 
 // LimitOf returns the engine's limit.
 func LimitOf(h node.Host) Limit {
-	if configured := node.Shared[node.HoldLimit](h, nil); configured > 0 {
-		return Limit(configured)
+	return Limit{
+		count: cmp.Or(max(int(node.Shared[node.HoldLimit](h, nil)), 0), defaultLimit),
+		heap:  node.Shared[memory.Limit](h, nil).OrDefault(), realm: h.Realm(),
 	}
-	return defaultLimit
 }
 
-// With adds room for a sequence that declares its length, and so is known to end.
-func (l Limit) With(declared float64) Limit {
+// Extend adds room for a sequence that declares its length, and so is known to end.
+func (l *Limit) Extend(declared float64) { l.count += roomFor(declared) }
+
+func roomFor(declared float64) int {
 	if declared > 0 && declared <= maxDeclared {
-		return l + Limit(declared)
+		return int(declared)
 	}
-	return l
+	return 0
 }
 
-// Admit returns an error if a node that holds so many can take no more.
-func (l Limit) Admit(held int) error {
-	if held < int(l) {
-		return nil
+// Admit returns an error if a node that holds so many cannot take msg too.
+func (l *Limit) Admit(held int, msg *message.Object) error {
+	const outcome = "this one was refused"
+	switch {
+	case held >= l.count:
+		return l.tooMany(outcome)
+	case l.hogs(held):
+		return l.tooLarge(held, outcome)
 	}
-	return l.exceeded("this one was refused")
+	l.note(msg, held)
+	return nil
 }
 
-func (l Limit) exceeded(outcome string) error {
-	return node.Overflow(fmt.Sprintf("too many pending messages: the limit is %d, so %s", l, outcome))
+func (l *Limit) note(v message.Value, held int) {
+	if l.scale.Due() {
+		l.scale.Weigh(l.realm, v, held)
+	}
+}
+
+func (l *Limit) hogs(held int) bool { return l.heap.Hogged(l.scale.Bytes(held)) }
+
+func (l *Limit) tooMany(outcome string) error {
+	return node.Overflow(fmt.Sprintf("too many pending messages: the limit is %d, so %s", l.count, outcome))
+}
+
+func (l *Limit) tooLarge(held int, outcome string) error {
+	return node.Overflow(fmt.Sprintf("too many pending messages: they take about %d MiB, the limit of memory for one node, so %s",
+		l.scale.Bytes(held)>>20, outcome))
 }
 
 // Compactor shrinks the messages of a long backlog to a third of their size.

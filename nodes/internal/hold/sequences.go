@@ -53,7 +53,7 @@ func (ss Sequences) Add(msg, parts *message.Object) *Group[Sequence] {
 	if count, ok := message.AsNumber(message.Get(parts, "count")); ok {
 		s.count = count
 	}
-	if !ss.Resize(g, len(s.Messages), s.count) {
+	if !ss.Resize(g, len(s.Messages), s.count, msg) {
 		return nil
 	}
 	return g

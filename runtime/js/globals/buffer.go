@@ -121,8 +121,8 @@ func (l *Library) allocate(size goja.Value) []byte {
 	if !ok {
 		panic(l.wrongType("size", "of type number", size))
 	}
-	if !(n >= 0 && n <= maxBytes) {
-		panic(l.outOfRange("size", ">= 0 && <= "+strconv.Itoa(maxBytes), size))
+	if !(n >= 0 && n <= float64(l.room)) {
+		panic(l.outOfRange("size", ">= 0 && <= "+strconv.Itoa(l.room), size))
 	}
 	return make([]byte, int(n))
 }

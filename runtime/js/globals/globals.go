@@ -19,7 +19,8 @@ import (
 // Library is the globals of one realm.
 type Library struct {
 	*native.Kit
-	now func() time.Time
+	now  func() time.Time
+	room int
 	// nesting counts the calls of recursive built-ins that are under way.
 	nesting int
 	// lastMatch is nil unless a script reads RegExp.$1.
@@ -31,9 +32,10 @@ type Library struct {
 	lastCollator  *collate.Collator
 }
 
-// Install adds the globals. The costly ones are built when first read.
-func Install(kit *native.Kit, now func() time.Time) *Library {
-	l := &Library{Kit: kit, now: now}
+// Install adds the globals. The costly ones are built when first read. room is
+// the most bytes that one call of a built-in may allocate.
+func Install(kit *native.Kit, now func() time.Time, room int) *Library {
+	l := &Library{Kit: kit, now: now, room: room}
 	l.installGuards()
 	l.installBuffer()
 	l.installJSON()

@@ -17,7 +17,7 @@ import (
 
 func newRealm() *message.Realm {
 	realm := message.NewRealm()
-	globals.Install(native.NewKit(realm), time.Now)
+	globals.Install(native.NewKit(realm), time.Now, 1<<30)
 	return realm
 }
 

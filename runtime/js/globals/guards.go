@@ -1,8 +1,6 @@
 package globals
 
 import (
-	"time"
-
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 
@@ -13,23 +11,29 @@ import (
 // An interrupt does not reach into a built-in, and Go cannot recover from
 // running out of memory or stack, so what one call may do is bounded here.
 const (
-	maxBytes     = 1 << 30
-	maxChars     = 1<<29 - 24 // as in V8
-	maxItems     = 1 << 25
-	matchTimeout = 5 * time.Second
+	maxChars  = 1<<29 - 24 // as in V8
+	itemBytes = 16
 )
 
-// ArrayLengthGuard names a global function that passes on the argument of
-// Array(n) if that is not too large. Replacing Array itself would take goja off
-// its fast paths, so the compiler inserts the call.
-const ArrayLengthGuard = "array length"
+// These name global functions that pass on their argument if it is not too
+// large. The compiler inserts the calls; a script cannot spell the names.
+const (
+	// ArrayLengthGuard is for Array(n). Replacing Array itself would take goja off its fast paths.
+	ArrayLengthGuard = "array length"
+	// StringLengthGuard is for +, which makes a string of any length at no cost until it is read.
+	StringLengthGuard = "string length"
+)
 
 // goja offers no way to the expressions that it compiles but this default.
-func init() { regexp2.DefaultMatchTimeout = matchTimeout }
+func init() { regexp2.DefaultMatchTimeout = message.MatchTimeout }
 
 func (l *Library) installGuards() {
 	l.Method(l.Global, ArrayLengthGuard, func(c native.Call) goja.Value {
 		l.checkItems(c.Argument(0))
+		return c.Argument(0)
+	})
+	l.Method(l.Global, StringLengthGuard, func(c native.Call) goja.Value {
+		l.checkChars(float64(charsOf(c.Argument(0))))
 		return c.Argument(0)
 	})
 	l.guardArrays()
@@ -54,20 +58,31 @@ func (l *Library) guard(o *goja.Object, method string, check func(native.Call)) 
 }
 
 func (l *Library) checkItems(length goja.Value) {
-	if n, _ := message.AsNumber(length); n > maxItems {
-		panic(l.Error("RangeError", "", "Invalid array length: the limit is %d", maxItems))
+	limit := min(l.room/itemBytes, message.MaxItems)
+	if n, _ := message.AsNumber(length); n > float64(limit) {
+		panic(l.Error("RangeError", "", "Invalid array length: the limit is %d", limit))
 	}
 }
 
 func (l *Library) checkChars(n float64) {
-	if n > maxChars {
-		panic(l.Error("RangeError", "", "Invalid string length: the limit is %d", maxChars))
+	if n > l.mostChars() {
+		panic(l.Error("RangeError", "", "Invalid string length: the limit is %.0f", l.mostChars()))
 	}
 }
 
+func (l *Library) mostChars() float64 { return float64(min(l.room, maxChars)) }
+
+// charsOf is 0 for anything but a string.
+func charsOf(v goja.Value) int {
+	if text, ok := v.(goja.String); ok {
+		return text.Length()
+	}
+	return 0
+}
+
 func (l *Library) checkBytes(n float64) {
-	if n > maxBytes {
-		panic(l.Error("RangeError", "", "Array buffer allocation failed: the limit is %d bytes", maxBytes))
+	if n > float64(l.room) {
+		panic(l.Error("RangeError", "", "Array buffer allocation failed: the limit is %d bytes", l.room))
 	}
 }
 
@@ -86,10 +101,25 @@ func lengthOf(v goja.Value) goja.Value { return native.Option(v, "length") }
 func (l *Library) guardArrays() {
 	prototype := l.Builtin("Array", "prototype")
 	for _, method := range []string{
-		"concat", "copyWithin", "entries", "fill", "includes", "indexOf", "keys", "lastIndexOf", "reverse", "sort",
-		"toReversed", "toSorted", "toSpliced", "with",
+		"copyWithin", "entries", "every", "fill", "filter", "find", "findIndex", "findLast", "findLastIndex", "flatMap", "forEach",
+		"includes", "indexOf", "keys", "lastIndexOf", "map", "reduce", "reduceRight", "reverse", "shift", "slice", "some", "sort",
+		"splice", "toLocaleString", "toReversed", "toSorted", "toSpliced", "unshift", "values", "with",
 	} {
 		l.guard(prototype, method, func(c native.Call) { l.checkItems(lengthOf(c.This)) })
+	}
+	// Spreading, and whatever else iterates, comes this way.
+	_ = prototype.DefineDataPropertySymbol(goja.SymIterator, prototype.Get("values"), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	l.guard(prototype, "concat", func(c native.Call) {
+		total := lengthOf(c.This).ToInteger()
+		for _, argument := range c.Arguments {
+			if array, ok := message.AsArray(argument); ok {
+				total += int64(message.Len(array))
+			}
+		}
+		l.checkItems(message.Int(total))
+	})
+	for method, list := range map[string]int{"apply": 2, "construct": 1} {
+		l.guard(l.Builtin("Reflect"), method, func(c native.Call) { l.checkItems(lengthOf(c.Argument(list))) })
 	}
 	l.guard(l.Builtin("Array"), "from", func(c native.Call) { l.checkItems(lengthOf(c.Argument(0))) })
 	l.guard(l.Builtin("Function", "prototype"), "apply", func(c native.Call) { l.checkItems(lengthOf(c.Argument(1))) })
@@ -103,8 +133,13 @@ func (l *Library) guardArrays() {
 	l.Wrap(prototype, "join", func(c native.Call, original native.Func) goja.Value {
 		length := lengthOf(c.This)
 		l.checkItems(length)
-		if separator, ok := c.Argument(0).(goja.String); ok {
-			l.checkChars((length.ToFloat() - 1) * float64(separator.Length()))
+		if array, ok := message.AsArray(c.This); ok {
+			count := int(length.ToInteger())
+			total := (count - 1) * charsOf(c.Argument(0))
+			for i := range count {
+				total += charsOf(message.At(array, i))
+			}
+			l.checkChars(float64(total))
 		}
 		l.descend()
 		defer l.ascend()
@@ -135,6 +170,36 @@ func (l *Library) guardStrings() {
 	for _, method := range []string{"padStart", "padEnd"} {
 		l.guard(prototype, method, func(c native.Call) { l.checkChars(c.Argument(0).ToFloat()) })
 	}
+	l.guard(prototype, "concat", func(c native.Call) {
+		total := charsOf(c.This)
+		for _, argument := range c.Arguments {
+			total += charsOf(argument)
+		}
+		l.checkChars(float64(total))
+	})
+	l.guard(prototype, "split", func(c native.Call) {
+		if separator := c.Argument(0); goja.IsString(separator) && charsOf(separator) == 0 && message.IsUndefined(c.Argument(1)) {
+			l.checkItems(message.Int(charsOf(c.This)))
+		}
+	})
+	l.guardReplace(prototype, "replace")
+	l.guardReplace(prototype, "replaceAll")
+}
+
+// guardReplace counts the matches first, if enough of them could make too long a string.
+func (l *Library) guardReplace(prototype *goja.Object, method string) {
+	l.Wrap(prototype, method, func(c native.Call, original native.Func) goja.Value {
+		each := float64(charsOf(c.Argument(1)))
+		if float64(charsOf(c.This)+1)*each > l.mostChars() && !native.Option(c.Argument(0), "sticky").ToBoolean() {
+			total := 0.0
+			original(native.Call{This: c.This, Arguments: []goja.Value{c.Argument(0), l.VM().ToValue(func(native.Call) goja.Value {
+				total += each
+				l.checkChars(total)
+				return message.String("")
+			})}})
+		}
+		return original(c)
+	})
 }
 
 func (l *Library) guardConstructor(name string) {

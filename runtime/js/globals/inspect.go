@@ -264,7 +264,7 @@ func (in *inspector) elements(list *goja.Object, length int) (entries []string) 
 	i := 0
 	for i < length && len(entries) < in.maxItems {
 		start := i
-		for i < length && i-start < maxItems && list.GetIdx(int64(i)) == nil {
+		for i < length && i-start < message.MaxItems && list.GetIdx(int64(i)) == nil {
 			i++
 		}
 		if i > start {
