@@ -122,7 +122,7 @@ func (h *hadoop) CommitTable(ctx context.Context, name table.Identifier, require
 		return nil, "", err
 	}
 	if version == foreign {
-		return nil, "", errors.New("another kind of catalog keeps this table, and would not see the rows: append through that catalog")
+		return nil, "", refusal{errors.New("another kind of catalog keeps this table, and would not see the rows: append through that catalog")}
 	}
 	for _, requirement := range requirements {
 		if err := requirement.Validate(t.Metadata()); err != nil {
@@ -140,7 +140,7 @@ func (h *hadoop) CommitTable(ctx context.Context, name table.Identifier, require
 func (h *hadoop) publish(ctx context.Context, name Name, metadata table.Metadata, version int) (string, error) {
 	if codec := metadata.Properties().Get(table.MetadataCompressionKey, "none"); codec != "none" {
 		// Its other writers would give the same version another file name.
-		return "", fmt.Errorf("appending to a Hadoop table whose %s is %s is not supported", table.MetadataCompressionKey, codec)
+		return "", refusal{fmt.Errorf("appending to a Hadoop table whose %s is %s is not supported", table.MetadataCompressionKey, codec)}
 	}
 	dir, err := h.location(name)
 	if err != nil {
@@ -152,7 +152,7 @@ func (h *hadoop) publish(ctx context.Context, name Name, metadata table.Metadata
 		err = h.checkExclusive(ctx, dir)
 	}
 	if err != nil {
-		return "", err
+		return "", refusal{err}
 	}
 	location := fmt.Sprintf("%s/v%d%s", dir, version, metadataSuffix)
 	if err := h.storage.putBytes(ctx, location, body, true); errors.Is(err, fs.ErrExist) {

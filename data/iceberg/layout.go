@@ -118,8 +118,8 @@ func (l *layout) addPartitionValues(file ice.DataFile, spec *ice.PartitionSpec, 
 	return nil
 }
 
-func (l *layout) aliases() string {
-	names := make([]string, len(l.columns))
+func aliases(columns int) string {
+	names := make([]string, columns)
 	for i := range names {
 		names[i] = fmt.Sprintf("c%d", i)
 	}

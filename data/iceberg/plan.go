@@ -131,7 +131,7 @@ func (p *Plan) appendedSince(ctx context.Context, appends *table.IncrementalAppe
 	switch {
 	case scan.After.TableUUID != p.Position.TableUUID:
 		return nil, fmt.Errorf("%w: it has been dropped and made again since the last run", ErrChanged)
-	case from == nil && to == nil, from != nil && to != nil && *from == *to:
+	case scan.After.equals(p.Position):
 		return nil, nil
 	}
 	var since []table.Snapshot

@@ -98,7 +98,7 @@ func (r *reader) selection(l *layout) string {
 // scan reads files that are alike as a table f, whose columns are c0, c1 and so on.
 func (r *reader) scan(alike []ice.DataFile) (string, *layout) {
 	l := r.layouts[alike[0].FilePath()]
-	return r.readParquet(alike) + " f(" + l.aliases() + ")", l
+	return r.readParquet(alike) + " f(" + aliases(len(l.columns)) + ")", l
 }
 
 func (r *reader) readParquet(list []ice.DataFile) string {
