@@ -27,33 +27,47 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 	if ex.Path == "" {
 		return nil, errors.New("no file is given")
 	}
+	extension, compression := kindOf(ex.Path)
+	query, options := "FROM "+ex.Table.String(), "FORMAT "+string(ex.Format)
+	switch ex.Format {
+	case CSV:
+		if query, options, err = ex.csv(ctx, session, extension); err != nil {
+			return nil, withoutSQL(err)
+		}
+		options += ", COMPRESSION " + compression
+	case Parquet:
+		if query, err = ex.parquet(ctx, session); err != nil {
+			return nil, withoutSQL(err)
+		}
+	case JSON:
+		options += fmt.Sprintf(", ARRAY %t, COMPRESSION %s", extension != ".jsonl" && extension != ".ndjson", compression)
+	}
 	write := func(path string) error {
-		result, err = session.Query(ctx, fmt.Sprintf("COPY (FROM %s) TO %s (%s)", ex.Table, sqltext.Quote(path), ex.options()), nil)
-		return err
+		result, err = session.Query(ctx, fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s)", query, sqltext.Quote(path), options), nil)
+		return withoutSQL(err)
 	}
-	if strings.Contains(ex.Path, "://") {
-		return result, write(ex.Path) // An object store replaces a whole object anyway.
+	if IsRemote(ex.Path) {
+		err = write(ex.Path) // An object store replaces a whole object anyway.
+	} else {
+		err = WriteWhole(ex.Path, write)
 	}
-	if err := WriteWhole(ex.Path, write); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return result, nil
 }
 
-func (ex Export) options() string {
-	options, name := "USE_TMP_FILE false, FORMAT "+string(ex.Format), strings.ToLower(ex.Path)
-	for suffix, compression := range map[string]string{".gz": "gzip", ".zst": "zstd"} {
-		if plain, compressed := strings.CutSuffix(name, suffix); compressed && ex.Format != Parquet {
-			name, options = plain, options+", COMPRESSION "+compression
+// parquet returns the table with its 128-bit integers as decimals: DuckDB would write them as doubles.
+func (ex Export) parquet(ctx context.Context, session *database.Session) (string, error) {
+	columns, err := describe(ctx, session, "FROM "+ex.Table.String())
+	items := make([]string, len(columns))
+	for i, c := range columns {
+		items[i] = sqltext.QuoteName(c.name)
+		if exact := replaceTypes(c.typeName, "DECIMAL(38,0)", "HUGEINT", "UHUGEINT"); exact != c.typeName {
+			items[i] = fmt.Sprintf("CAST(%s AS %s) AS %[1]s", items[i], exact)
 		}
 	}
-	switch extension := filepath.Ext(name); {
-	case ex.Format == CSV && extension == ".tsv":
-		options += ", DELIMITER '\t'"
-	case ex.Format == JSON && extension != ".jsonl" && extension != ".ndjson":
-		options += ", ARRAY true"
-	}
-	return options
+	return fmt.Sprintf("SELECT %s FROM %s", strings.Join(items, ", "), ex.Table), err
 }
 
 // WriteWhole has write fill a temporary file, and gives that path's name once it is on disk.

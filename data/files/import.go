@@ -1,25 +1,13 @@
-// Package files moves tables into and out of CSV, JSON and Parquet files.
 package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
-)
-
-// Format is a kind of file.
-type Format string
-
-// The formats.
-const (
-	CSV     Format = "csv"
-	JSON    Format = "json"
-	Parquet Format = "parquet"
 )
 
 // IfExists says what an import does to a table that is already there.
@@ -32,50 +20,7 @@ const (
 	Replace IfExists = "replace"
 )
 
-// Source is files to read as one table.
-type Source struct {
-	// Paths are files or globs.
-	Paths []string
-	// Format is for files whose extension does not tell.
-	Format  Format
-	Options ReadOptions
-	// Preview, if positive, is how many rows the caller will look at. Only the
-	// start of a large file is then read, and types come from that alone.
-	Preview int
-}
-
-// Relation is a source's rows, typed as an import would type them.
-type Relation struct {
-	// SQL is a SELECT, which may read temporary files until Close.
-	SQL       string
-	temporary []string
-}
-
-// Close removes the relation's temporary files.
-func (r *Relation) Close() {
-	for _, path := range r.temporary {
-		_ = os.Remove(path)
-	}
-}
-
-// Relation works out how the files are to be read.
-func (s Source) Relation(ctx context.Context, session *database.Session) (*Relation, error) {
-	paths, err := Glob(ctx, session, s.Paths...)
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("no file matches %s", strings.Join(s.Paths, ", "))
-	}
-	format := s.Format
-	switch extension := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(paths[0]), "."))); extension {
-	case CSV, JSON, Parquet:
-		format = extension
-	}
-	return &Relation{SQL: fmt.Sprintf("SELECT * FROM read_%s(%s, union_by_name = %t)", format, sqltext.QuoteList(paths), len(paths) > 1)}, nil
-}
-
-// Import reads files into a table.
+// Import reads files into a table, in one statement: all rows arrive, or none.
 type Import struct {
 	Source
 	Table    sqltext.Name
@@ -84,22 +29,51 @@ type Import struct {
 
 // Run returns DuckDB's count of the rows.
 func (im Import) Run(ctx context.Context, session *database.Session) (*database.Result, error) {
-	relation, err := im.Relation(ctx, session)
+	table, err := session.Table(ctx, im.Table)
 	if err != nil {
 		return nil, err
 	}
-	defer relation.Close()
-	query := relation.SQL
-	statement := fmt.Sprintf("CREATE TABLE %s AS %s", im.Table, query)
-	switch im.IfExists {
-	case Replace:
-		statement = fmt.Sprintf("CREATE OR REPLACE TABLE %s AS %s", im.Table, query)
-	case Append:
-		if table, err := session.Table(ctx, im.Table); err != nil {
+	var target []column
+	statement := fmt.Sprintf("CREATE TABLE %s AS ", im.Table)
+	switch {
+	case table == nil:
+	case im.IfExists == Replace && table.Name[0] == "temp":
+		statement = fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s AS ", table.Name[2:])
+	case im.IfExists == Replace:
+		statement = fmt.Sprintf("CREATE OR REPLACE TABLE %s AS ", table.Name)
+	case im.IfExists == Append:
+		statement = fmt.Sprintf("INSERT INTO %s BY NAME ", table.Name)
+		if target, err = describe(ctx, session, table.Name.String()); err != nil {
 			return nil, err
-		} else if table != nil {
-			statement = fmt.Sprintf("INSERT INTO %s BY NAME %s", im.Table, query)
+		}
+	default:
+		return nil, fmt.Errorf("the table %s already exists; set ifExists to append or replace", im.Table)
+	}
+	// A guess that fails would abort the flow's own transaction.
+	for mayGuess := !session.InTransaction(); ; mayGuess = false {
+		r := &reading{session: session, target: target, mayGuess: mayGuess}
+		var result *database.Result
+		err := r.plan(ctx, im.Source)
+		if err == nil {
+			result, err = session.Query(ctx, statement+"FROM ("+r.SQL+")", nil)
+			r.Close()
+		}
+		if !mayGuess || !errors.Is(err, errUnsure) && (!r.guessed || !isAboutRows(err)) {
+			return result, withoutSQL(err)
 		}
 	}
-	return session.Query(ctx, statement, nil)
+}
+
+// isAboutRows reports whether a closer look at the files may avoid err, or explain it.
+func isAboutRows(err error) bool {
+	failure, ok := errors.AsType[*database.Error](err)
+	return ok && !failure.Retryable() && !strings.HasPrefix(failure.Message, "Constraint Error")
+}
+
+// withoutSQL cuts from an error the excerpt of a statement that the user never wrote.
+func withoutSQL(err error) error {
+	if failure, ok := errors.AsType[*database.Error](err); ok {
+		failure.Message, _, _ = strings.Cut(failure.Message, "\n\nLINE ")
+	}
+	return err
 }
