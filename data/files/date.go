@@ -198,7 +198,7 @@ func (r *dateReader) read(text string) bool {
 			r.rest = "00:00:00" // the end of the day
 		}
 		seconds, ok := r.time()
-		if r.zoned = r.rest != ""; !ok || gap == "" || r.iso && gap == ", " || r.zoned && !(r.iso && seconds && r.zone()) {
+		if r.zoned = r.rest != ""; !ok || gap == "" || r.iso && gap == ", " || r.zoned && (!r.iso || !seconds || !r.zone()) {
 			return false
 		}
 	}

@@ -70,7 +70,7 @@ func readHead(text io.Reader) (head, error) {
 	var start strings.Builder
 	for size := int64(1 << 15); ; size *= 2 {
 		_, err := io.CopyN(&start, text, size)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return head{start.String(), true}, nil
 		}
 		lines := max(strings.Count(start.String(), "\n"), strings.Count(start.String(), "\r"))

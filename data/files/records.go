@@ -116,7 +116,7 @@ func (s *scanner) fill() error {
 	block.Grow(len(s.text) + size)
 	block.WriteString(s.text)
 	_, err := io.CopyN(&block, s.source, int64(size))
-	if s.text = block.String(); err == io.EOF {
+	if s.text = block.String(); errors.Is(err, io.EOF) {
 		s.source, err = nil, nil
 	}
 	return err
