@@ -14,3 +14,13 @@ export const withConnection = (code) => fn(`
 export const query = (side, sql) => side === "duckflow"
   ? { type: "duckdb-sql", mydb: "db", sqlquery: "all", sql }
   : withConnection(`msg.payload = (await db.runAndReadAll(${JSON.stringify(sql)})).getRowObjectsJS(); return msg;`);
+
+/** A function node that runs a prepared statement for each message, in turn. @param {string} sql @param {string} params an expression of msg */
+export const statementInFunction = (sql, params) => withConnection(`
+  const turn = (context.get('turn') ?? db.prepare(${JSON.stringify(sql)})).then(async (statement) => {
+    statement.bind(${params});
+    msg.payload = (await statement.runAndReadAll()).getRowObjectsJS();
+    node.send(msg, false);
+    return statement;
+  });
+  context.set('turn', turn);`);

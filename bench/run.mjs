@@ -16,6 +16,7 @@ import { start } from "./runtime.mjs";
  * @property {import("./runtime.mjs").FlowNode[]} flow GET /run is timed; /setup comes before and /check after, if the flow has them
  * @property {number} units how many rows or messages a run handles
  * @property {(runtime: Runtime) => Promise<string>} [drive] replaces GET /run
+ * @property {() => Promise<unknown>} [before] is awaited before each run
  * @property {(dir: string) => unknown} [prepare] writes the files that the flow reads
  */
 
@@ -43,6 +44,7 @@ async function time(contender, dir, rounds) {
     // The first round warms up V8's compiler and is not counted.
     for (let round = 0; round <= rounds; round++) {
       await ifAny("/setup");
+      await contender.before?.();
       const began = performance.now();
       answer = await (contender.drive?.(runtime) ?? runtime.get("/run"));
       times.push(performance.now() - began);

@@ -1,4 +1,4 @@
-import { database, query, withConnection } from "../duckdb.mjs";
+import { database, query, statementInFunction, withConnection } from "../duckdb.mjs";
 import { endpoint, fn, source, tally } from "../flows.mjs";
 
 /** @typedef {import("../runtime.mjs").FlowNode} FlowNode */
@@ -85,14 +85,6 @@ const perMessage = (count, node) => [
   source(count, "{params: [i, 'item ' + i % 1000, (i % 9973) / 100 * 2, i % 17, 'a longer note about order ' + i]}"),
   node, tally(count, "Number(msg.payload[0].Count)"), fn("return {payload: msg.payload.sum === msg.payload.count};"),
 ];
-const insertInFunction = withConnection(`
-  const turn = (context.get('turn') ?? db.prepare(${JSON.stringify(insert)})).then(async (statement) => {
-    statement.bind(msg.params);
-    msg.payload = (await statement.runAndReadAll()).getRowObjectsJS();
-    node.send(msg, false);
-    return statement;
-  });
-  context.set('turn', turn);`);
 
 const all = "SELECT * FROM src";
 const sample = fn("msg.payload = [msg.payload.length, msg.payload[0], msg.payload[123456]]; return msg;");
@@ -136,7 +128,7 @@ export default [
   {
     name: "a durable prepared INSERT per message", target: 30,
     ours: contender("duckflow", 100_000, perMessage(100_000, { type: "duckdb-sql", mydb: "db", sqlquery: "prepared", sql: insert })),
-    peer: contender("node-red", 2000, perMessage(2000, insertInFunction)),
+    peer: contender("node-red", 2000, perMessage(2000, statementInFunction(insert, "msg.params"))),
   },
   {
     name: "`all` returning 200,000 rows; peer: getRowObjectsJS", target: 2,

@@ -15,7 +15,7 @@ const (
 	firstWindow = 512
 	maxWindow   = 64 << 10
 	// windowBytes is what a window aims to hold, whatever the width of its rows.
-	windowBytes = 8 * mebibyte
+	windowBytes = 3 * mebibyte
 	ordinal     = `"duckflow ordinal"`
 )
 

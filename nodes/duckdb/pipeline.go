@@ -13,7 +13,7 @@ import (
 
 // Slabs in flight let proc go on while DuckDB writes.
 const (
-	slabCount = 8
+	slabCount = 6
 	slabItems = 4096
 	slabBytes = 1 << 20
 )
