@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/function"
 	"duckflow/nodes/internal/nodetest"
@@ -30,7 +31,8 @@ func TestHoldersAreLimitedInBytes(t *testing.T) {
 			for _, size := range []string{"10", "2e5"} {
 				assert.Empty(t, f.Log())
 				for _, msg := range nodetest.Numbered(100, `{payload: Buffer.alloc(`+size+`), topic: "`+size+`-%[1]d", parts: {id: 1, index: %[1]d}}`) {
-					f.Send("n", msg)
+					f.Queue("n", msg)
+					require.NoError(t, f.Engine.Sleep(t.Context(), 0))
 				}
 			}
 			assert.Contains(t, f.Log(), "the limit of memory for one node")
