@@ -117,8 +117,10 @@ func (in *instance) connect(options *Options) (*connection, error) {
 func (in *instance) open(options Options) error {
 	settings := map[string]string{
 		"autoinstall_known_extensions": strconv.FormatBool(options.AllowExtensions),
-		"memory_limit":                 fmt.Sprintf("%dB", MemoryShare()),
-		"threads":                      strconv.Itoa(defaultThreads(options)),
+		// The cache serves old bytes of a file that was rewritten, at the same size, within a second.
+		"enable_external_file_cache": "false",
+		"memory_limit":               fmt.Sprintf("%dB", MemoryShare()),
+		"threads":                    strconv.Itoa(defaultThreads(options)),
 	}
 	if in.readOnly = options.ReadOnly; in.readOnly {
 		settings["access_mode"] = "READ_ONLY"

@@ -79,7 +79,7 @@ func (s *Session) Table(ctx context.Context, name sqltext.Name) (*Table, error) 
 }
 
 func (s *Session) describe(ctx context.Context, name sqltext.Name) (*Table, error) {
-	found, err := s.internal(ctx, findTable(name))
+	found, err := s.internal(ctx, findTable(name, "system.main.duckdb_tables()"))
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +95,28 @@ func (s *Session) describe(ctx context.Context, name sqltext.Name) (*Table, erro
 	return nil, nil
 }
 
-// findTable lists the tables that name could mean, in DuckDB's order of search.
-func findTable(name sqltext.Name) string {
+// View returns the whole name and the CREATE statement of the view that name
+// means in this session, or nil if it means a table or nothing.
+func (s *Session) View(ctx context.Context, name sqltext.Name) (whole sqltext.Name, definition string, err error) {
+	found, err := s.Direct(ctx, findTable(name, `(SELECT database_name, schema_name, table_name, NULL AS sql, temporary FROM system.main.duckdb_tables()
+		UNION ALL SELECT database_name, schema_name, view_name, sql, temporary FROM system.main.duckdb_views())`))
+	if err != nil {
+		return nil, "", err
+	}
+	for row := range found.All() {
+		if definition = row.Cell(3).Text; definition != "" {
+			whole = sqltext.Name{row.Cell(0).Text, row.Cell(1).Text, row.Cell(2).Text}
+		}
+		break
+	}
+	return whole, definition, nil
+}
+
+// CatalogVersion changes whenever a definition or a setting may have, in any session.
+func (s *Session) CatalogVersion() int64 { return s.instance.catalog.Load() }
+
+// findTable lists the entries of catalog that name could mean, in DuckDB's order of search.
+func findTable(name sqltext.Name, catalog string) string {
 	is := func(column string, part int) string {
 		return fmt.Sprintf("lower(%s) = lower(%s)", column, sqltext.Quote(name[part]))
 	}
@@ -108,9 +128,9 @@ func findTable(name sqltext.Name) string {
 	case 3:
 		place = is("database_name", 0) + " AND " + is("schema_name", 1)
 	}
-	return fmt.Sprintf(`SELECT database_name, schema_name, table_name, sql FROM system.main.duckdb_tables() WHERE %s AND %s
+	return fmt.Sprintf(`SELECT database_name, schema_name, table_name, sql FROM %s WHERE %s AND %s
 		ORDER BY temporary DESC, list_position(current_schemas(true), schema_name), database_name = current_database() DESC, table_name = %s DESC`,
-		is("table_name", last), place, sqltext.Quote(name[last]))
+		catalog, is("table_name", last), place, sqltext.Quote(name[last]))
 }
 
 func (s *Session) readColumns(ctx context.Context, table *Table, which, definition string) error {

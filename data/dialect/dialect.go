@@ -1,12 +1,16 @@
 // Package dialect lists what duckflow adds to DuckDB's SQL.
 package dialect
 
-import "duckflow/data/database"
+import (
+	"duckflow/data/database"
+	"duckflow/data/parquet"
+	"duckflow/data/vtable"
+)
 
 // Extensions makes the extensions of a database that is being opened; it is
 // the value for [database.Options.Dialect]. A statement passes through them in
 // order, so those with a grammar of their own come first.
-func Extensions(database.Options) []database.Extension {
+func Extensions(options database.Options) []database.Extension {
 	var extensions []database.Extension
-	return extensions
+	return append(extensions, vtable.New(options), parquet.Extension{})
 }
