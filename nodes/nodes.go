@@ -10,6 +10,7 @@ import (
 	"duckflow/nodes/modbus"
 	"duckflow/nodes/mqtt"
 	"duckflow/nodes/network"
+	"duckflow/nodes/parquet"
 	"duckflow/nodes/parser"
 	"duckflow/nodes/sequence"
 	"duckflow/nodes/serial"
@@ -19,5 +20,5 @@ import (
 
 // All returns the built-in node types in palette order.
 func All() []node.Type {
-	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types(), lakeTypes())
+	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types(), parquet.Types(), lakeTypes())
 }
