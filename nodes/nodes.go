@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"duckflow/nodes/common"
+	"duckflow/nodes/druid"
 	"duckflow/nodes/duckdb"
 	"duckflow/nodes/function"
 	"duckflow/nodes/modbus"
@@ -20,5 +21,5 @@ import (
 
 // All returns the built-in node types in palette order.
 func All() []node.Type {
-	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types(), parquet.Types(), lakeTypes())
+	return slices.Concat(common.Types(), function.Types(), mqtt.Types(), network.Types(), serial.Types(), modbus.Types(), sequence.Types(), parser.Types(), storage.Types(), duckdb.Types(), parquet.Types(), druid.Types(), lakeTypes())
 }

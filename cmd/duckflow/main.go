@@ -47,6 +47,7 @@ func commands() []*cobra.Command {
 		runCommand(),
 		checkCommand(),
 		sqlCommand(),
+		ingestCommand(),
 		testCommand(),
 		serveCommand(),
 		hashPasswordCommand(),

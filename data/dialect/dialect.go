@@ -3,6 +3,7 @@ package dialect
 
 import (
 	"duckflow/data/database"
+	"duckflow/data/druid"
 	"duckflow/data/parquet"
 	"duckflow/data/vtable"
 )
@@ -11,6 +12,6 @@ import (
 // the value for [database.Options.Dialect]. A statement passes through them in
 // order, so those with a grammar of their own come first.
 func Extensions(options database.Options) []database.Extension {
-	var extensions []database.Extension
+	extensions := []database.Extension{druid.Dialect{}}
 	return append(extensions, vtable.New(options), parquet.Extension{})
 }

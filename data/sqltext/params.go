@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,6 +54,30 @@ func (p Params) Check(wanted []string) error {
 		return fmt.Errorf("the statement has %d parameters, but %d values are given", len(wanted), len(p.Values))
 	}
 	return nil
+}
+
+// InOrder replaces each placeholder of one statement with the next marker, and returns a value for each.
+func (p Params) InOrder(sql string, marker func() string) (string, []value.Value, error) {
+	var out strings.Builder
+	var values []value.Value
+	var wanted []string
+	seen, done, highest := map[string]bool{}, 0, 0
+	for l := Lex(sql); l.Kind != End; l.Next() {
+		if l.Kind != Placeholder {
+			continue
+		}
+		name := cmp.Or(l.Text[1:], strconv.Itoa(highest+1))
+		if n, err := strconv.Atoi(name); err == nil {
+			highest = max(highest, n)
+		}
+		if !seen[name] {
+			seen[name], wanted = true, append(wanted, name)
+		}
+		v, _ := p.Find(name)
+		out.WriteString(sql[done:l.Start] + marker())
+		values, done = append(values, v), l.End()
+	}
+	return out.String() + sql[done:], values, p.Check(wanted)
 }
 
 // Inline replaces each ? in sql with the next value, as a literal.

@@ -13,7 +13,7 @@
 /**
  * @typedef {object} Extras
  * @property {string[]} [typed] fields that can also come from the message, a context or the environment; FIELDType saves which
- * @property {Record<string, "sql" | "nrjavascript">} [code] fields edited in Monaco, within `<div id="node-input-FIELD-editor" class="duckflow-code">`
+ * @property {Record<string, "sql" | "json" | "nrjavascript">} [code] fields edited in Monaco, within `<div id="node-input-FIELD-editor" class="duckflow-code">`
  * @property {(node: RED.Node<Saved>) => string} [summary] the label of a node without a name
  * @property {(node: RED.Node<Saved>) => Touched} [lineage]
  */
