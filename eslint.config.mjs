@@ -10,6 +10,6 @@ export default [
   },
   {
     files: ["editor/{nodes,plugins,static,test}/**"],
-    languageOptions: { globals: { ...globals.browser, RED: "readonly", $: "readonly", monaco: "readonly", duckflow: "readonly" } },
+    languageOptions: { globals: { ...globals.browser, RED: "readonly", $: "readonly", monaco: "readonly", duckflow: "readonly", uPlot: "readonly" } },
   },
 ];

@@ -28,6 +28,7 @@ declare namespace RED {
     outputLabels?: string | string[];
     label?: string | ((this: Node<P>) => string);
     labelStyle?: string | ((this: Node<P>) => string);
+    button?: { onclick: (this: Node<P>) => void; enabled?: (this: Node<P>) => boolean };
     oneditprepare?: (this: Node<P>) => void;
     oneditsave?: (this: Node<P>) => void;
     oneditcancel?: (this: Node<P>) => void;
@@ -41,11 +42,22 @@ declare namespace RED {
     resize(): void;
     focus(): void;
     destroy(): void;
+    getSelectedText(): string;
+    // These are Monaco's own.
+    getModel(): unknown;
+    addAction(action: object): void;
+    onDidDispose(listener: () => void): void;
+    onDidChangeModelContent(listener: () => void): void;
   }
 
   const nodes: {
     registerType<P>(type: string, definition: Definition<P>): void;
     node(id: string): Node<Record<string, any>> | undefined;
+    group(id: string): Record<string, any> | undefined;
+    workspace(id: string): Record<string, any> | undefined;
+    subflow(id: string): Record<string, any> | undefined;
+    /** Port type 1 is the input. */
+    getNodeLinks(id: string, portType: number): { source: Record<string, any> }[];
     eachNode(visit: (node: Node<Record<string, any>>) => void): void;
     eachConfig(visit: (node: Node<Record<string, any>>) => void): void;
   };
@@ -55,8 +67,10 @@ declare namespace RED {
     addTab(tab: { id: string; label: string; name: string; iconClass: string; content: JQuery | Element; [option: string]: unknown }): void;
     show(id: string): void;
   };
-  const view: { reveal(id: string): void };
-  const actions: { invoke(name: string, ...args: unknown[]): void };
+  const view: { reveal(id: string): void; select(selection: { nodes: unknown[] }): void };
+  const tray: { show(options: object): void; close(): void };
+  const utils: { getNodeLabel(node: object, fallback: string): string };
+  const actions: { add(name: string, run: () => void): void; invoke(name: string, ...args: unknown[]): void };
   const events: { on(name: string, handler: (...args: any[]) => void): void };
   const comms: { subscribe(topic: string, handler: (topic: string, data: any) => void): void };
   const user: { hasPermission(permission: string): boolean };
@@ -64,10 +78,12 @@ declare namespace RED {
     number(blankAllowed?: boolean): (value: unknown) => boolean | string;
     regex(pattern: RegExp): (value: unknown) => boolean | string;
   };
-  const settings: { duckflowVersion: string };
+  const settings: { duckflowVersion: string; get(key: string): any };
   function notify(text: string | JQuery, options?: string | { type?: string; timeout?: number }): void;
 }
 
+declare const monaco: any;
+declare const uPlot: any;
 declare const duckflow: typeof import("./static/workbench/main.js").duckflow;
 
 interface JQuery {

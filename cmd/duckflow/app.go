@@ -12,6 +12,7 @@ import (
 
 	"duckflow/editor"
 	"duckflow/nodes"
+	"duckflow/nodes/duckdb"
 	"duckflow/runtime/console"
 	"duckflow/runtime/engine"
 	"duckflow/runtime/node"
@@ -60,6 +61,7 @@ type app struct {
 	editor       *editor.Editor
 	palette      *server.Palette
 	routes       *routes.Table
+	databases    duckdb.Databases
 
 	// These are set by startEngine.
 	engine  *engine.Engine

@@ -13,6 +13,7 @@ import (
 	"duckflow/runtime/node"
 	"duckflow/runtime/server"
 	"duckflow/runtime/server/comms"
+	"duckflow/workbench"
 )
 
 // This file is where node packages meet run and serve, which know none of them.
@@ -27,7 +28,7 @@ type nodeSettings struct {
 
 // services are what nodes get from node.Shared.
 func (a *app) services() []any {
-	return []any{a.routes, a.nodeSettings.Settings, a.scriptLimits(), js.DebugEncoder(encodeForSidebar), a.nodeSettings.HoldLimit, a.nodeSettings.FileDirectory}
+	return []any{a.routes, &a.databases, a.nodeSettings.Settings, a.scriptLimits(), js.DebugEncoder(encodeForSidebar), a.nodeSettings.HoldLimit, a.nodeSettings.FileDirectory}
 }
 
 func (a *app) scriptLimits() js.Limits {
@@ -44,8 +45,10 @@ func encodeForSidebar(v message.Value, maxLength int) (format, text string) {
 
 // collectors add to /metrics.
 func (a *app) collectors() []prometheus.Collector {
-	return nil
+	return []prometheus.Collector{workbench.NewCollector(&a.databases)}
 }
 
 // mount adds the endpoints that our dialogs and sidebars use; see [server.Admin.Handle].
-func (a *app) mount(*server.Admin) {}
+func (a *app) mount(admin *server.Admin) {
+	workbench.New(a.engine, &a.databases).Mount(admin)
+}

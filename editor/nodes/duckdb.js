@@ -1,5 +1,6 @@
 /** @typedef {Record<string, any>} Saved */
 
+const { fixed, fileIn, tableIn, sqlInCode, sqlFromUpstream } = duckflow;
 const wholeNumber = RED.validators.regex(/^([1-9]\d*)?$/);
 
 /** @type {RED.CodeEditor} */
@@ -34,18 +35,11 @@ const database = {
 };
 RED.nodes.registerType("duckdb", database);
 
-/**
- * A typed field's text, if that is the value itself.
- * @param {Saved} node
- * @param {string} field
- * @returns {string}
- */
-const fixed = (node, field) => ((node[`${field}Type`] || "str") === "str" && node[field]) || "";
-
 duckflow.dataNode("duckdb-sql", {
   paletteLabel: "sql",
   defaults: { sqlquery: { value: "all", absent: "msg.sql" }, sql: { value: "" } },
   code: { sql: "sql" },
+  lineage: (node) => ({ sql: /^(msg\.|$)/.test(node.sqlquery ?? "") ? sqlFromUpstream(node) : [node.sql] }),
 });
 
 const transform = `msg.procQuery = "SELECT * FROM source_table";
@@ -70,9 +64,14 @@ duckflow.dataNode("duckdb func", {
     libs: { value: [] },
   },
   code: { duckdbfunc: "nrjavascript" },
+  lineage(node) {
+    const table = /^[^/\n]*\bprocTable\s*=\s*(["'`])([^\n$]+?)\1\s*(;|\/\/|$)/m.exec(node.duckdbfunc)?.[2];
+    return { sql: sqlInCode(node.duckdbfunc), writes: table ? [{ table }] : [] };
+  },
   oneditprepare() {
     const list = $("#duckdb-libs").editableList({
       removable: true,
+      addButton: false,
       height: "auto",
       addItem(/** @type {JQuery} */ row, /** @type {number} */ _index, /** @type {Saved} */ lib) {
         for (const [key, placeholder] of [["module", "Module"], ["var", "Import as"]]) {
@@ -81,6 +80,8 @@ duckflow.dataNode("duckdb func", {
       },
     });
     list.editableList("addItems", this.libs ?? []);
+    // The engine loads no modules, so the list is only there to take them out of an old flow.
+    $("#duckdb-libs-row").toggle(this.libs?.length > 0);
     $("#duckdb-func-more").prop("open", this.libs?.length > 0);
   },
   oneditsave() {
@@ -103,7 +104,14 @@ duckflow.dataNode("duckdb insert", {
   },
   typed: ["table"],
   summary: (node) => fixed(node, "table") && `insert into ${node.table}`,
+  lineage: (node) => ({ writes: [tableIn(node, "table")] }),
 });
+
+/**
+ * @param {unknown} value
+ * @param {string[]} names
+ */
+const fieldsOf = (value, names) => Object.fromEntries(names.map((name) => [name, { value }]));
 
 duckflow.dataNode("duckdb import", {
   paletteLabel: "import",
@@ -113,9 +121,14 @@ duckflow.dataNode("duckdb import", {
     duckdbimportfile: { value: "" },
     importtablename: { value: "" },
     ifExists: { value: "fail" },
+    ...fieldsOf("", ["delimiter", "quote", "escape", "decimal", "dateFormat", "encoding", "skipRows", "headerRows", "footerRows", "columnTypes", "nullValues"]),
+    ...fieldsOf(false, ["padRows", "rawText"]),
   },
   typed: ["duckdbimportfile", "importtablename"],
   summary: (node) => /^import-/.test(node.duckdbimport) && fixed(node, "duckdbimportfile") ? `import ${node.duckdbimportfile}` : "",
+  lineage: (node) => /^import-/.test(node.duckdbimport)
+    ? { reads: [fileIn(node, "duckdbimportfile")], writes: [tableIn(node, "importtablename")] }
+    : { sql: sqlFromUpstream(node) },
 });
 
 duckflow.dataNode("duckdb export", {
@@ -125,7 +138,27 @@ duckflow.dataNode("duckdb export", {
     duckdbexport: { value: "export-parquet", absent: "msg.export" },
     exporttablename: { value: "" },
     duckdbexportfile: { value: "" },
+    ...fieldsOf("", ["delimiter", "decimal"]),
+    ...fieldsOf(false, ["omitHeader", "bom", "rawText"]),
   },
   typed: ["exporttablename", "duckdbexportfile"],
   summary: (node) => /^export-/.test(node.duckdbexport) && fixed(node, "duckdbexportfile") ? `export ${node.duckdbexportfile}` : "",
+  lineage: (node) => /^export-/.test(node.duckdbexport)
+    ? { reads: [tableIn(node, "exporttablename")], writes: [fileIn(node, "duckdbexportfile")] }
+    : { sql: sqlFromUpstream(node) },
+});
+
+duckflow.dataNode("duckdb chart", {
+  paletteLabel: "chart",
+  icon: "font-awesome/fa-line-chart",
+  align: "right",
+  defaults: { table: { value: "", required: true }, style: { value: "line" } },
+  summary: (node) => node.table && `chart ${node.table}`,
+  lineage: (node) => ({ reads: [{ table: node.table }] }),
+  outputs: 0,
+  button: {
+    onclick() {
+      void duckflow.sidebar.showChart(this);
+    },
+  },
 });

@@ -19,6 +19,7 @@ const (
 	modules = "editor/node_modules/"
 	client  = modules + "@node-red/editor-client/"
 	nodes   = modules + "@node-red/nodes/"
+	uplot   = modules + "uplot/"
 	output  = "editor/dist/editor.zip"
 )
 
@@ -38,6 +39,9 @@ func sources() []source {
 		{nodes + "core/common/lib/debug", "public/debug/view", nil},
 		{nodes + "core", "nodes", func(name string, _ []byte) bool { return strings.HasSuffix(name, ".html") }},
 		{nodes + "locales", "locales/nodes", nil},
+		{uplot + "dist/uPlot.iife.min.js", "public/vendor/uplot/uplot.js", nil},
+		{uplot + "dist/uPlot.min.css", "public/vendor/uplot/uplot.css", nil},
+		{uplot + "LICENSE", "public/vendor/uplot/LICENSE", nil},
 		{nodes + "examples", "examples/flows/node-red", isFlow},
 		{"examples", "examples/flows/duckflow", isFlow},
 		// The editor shows these two under fixed names.
@@ -56,7 +60,9 @@ func main() {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, s := range sources() {
-		if err := s.addTo(archive); err != nil && (s.from != "examples" || !errors.Is(err, fs.ErrNotExist)) {
+		if err := s.addTo(archive); errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(s.from, uplot) {
+			log.Printf("%s is missing, so the editor will have no charts: run npm ci in editor/", s.from)
+		} else if err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -51,6 +51,7 @@ type Database struct {
 	allowExtensions bool
 	queue           *queue
 	clients         []*Client
+	visits          visits
 	failure         error // why it is not open
 	retry           node.Timer
 	connecting      bool
@@ -132,7 +133,10 @@ func (db *Database) Close(bool) {
 	var err error
 	db.queue.push(&task{
 		work: db.host.Begin(),
-		run:  func(s *database.Session) { err = s.Close() },
+		run: func(s *database.Session) {
+			db.visits.end()
+			err = s.Close()
+		},
 		then: func() {
 			if err != nil {
 				db.host.Error(err, nil)

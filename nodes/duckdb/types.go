@@ -13,5 +13,6 @@ func Types() []node.Type {
 		{Name: "duckdb insert", New: newInsert},
 		{Name: "duckdb import", New: newImport},
 		{Name: "duckdb export", New: newExport},
+		{Name: "duckdb chart", New: newChart},
 	}
 }

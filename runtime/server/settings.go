@@ -57,6 +57,9 @@ func (a *Admin) getSettings(c *gin.Context) error {
 }
 
 func categoryOrder(categories any) any {
+	if categories == nil {
+		categories = []any{"subflows", "common", "data"} // The rest follow in their usual order.
+	}
 	if order, isList := categories.([]any); isList {
 		return gin.H{"order": order}
 	}

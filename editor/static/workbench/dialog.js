@@ -1,21 +1,15 @@
 // Registers a node that uses a DuckDB database, and works its form.
+import { createEditor } from "./completion.js";
+import { addPreview } from "./preview.js";
 
 /** @typedef {Record<string, any>} Saved a node's fields */
-
-/**
- * @typedef {object} Touched what a node reads and writes, for the lineage picture
- * @property {(string | false)[]} [sql] statements that it runs
- * @property {Place[]} [reads]
- * @property {Place[]} [writes]
- * @typedef {{table: string} | {file: string} | {other: string} | false} Place
- */
 
 /**
  * @typedef {object} Extras
  * @property {string[]} [typed] fields that can also come from the message, a context or the environment; FIELDType saves which
  * @property {Record<string, "sql" | "json" | "nrjavascript">} [code] fields edited in Monaco, within `<div id="node-input-FIELD-editor" class="duckflow-code">`
  * @property {(node: RED.Node<Saved>) => string} [summary] the label of a node without a name
- * @property {(node: RED.Node<Saved>) => Touched} [lineage]
+ * @property {(node: RED.Node<Saved>) => import("./lineage.js").Touched} [lineage]
  */
 
 /**
@@ -30,7 +24,9 @@ export function dataNode(type, own) {
   for (const field of own.typed ?? []) defaults[`${field}Type`] ??= { value: "str" };
   /** @type {Map<string, RED.CodeEditor>} */
   const editors = new Map();
+  let cancelPreview = () => {};
   const close = () => {
+    cancelPreview();
     for (const editor of editors.values()) editor.destroy();
     editors.clear();
   };
@@ -56,9 +52,13 @@ export function dataNode(type, own) {
         $(`#node-input-${field}`).typedInput({ types: ["str", "msg", "flow", "global", "env", "json", "jsonata"], typeField: `#node-input-${field}Type` });
       }
       for (const [field, language] of Object.entries(own.code ?? {})) {
-        const options = { id: `node-input-${field}-editor`, mode: `ace/mode/${language}`, value: this[field] ?? "", minimap: { enabled: false } };
-        editors.set(field, RED.editor.createEditor(options));
+        const options = { id: `node-input-${field}-editor`, language, value: this[field] ?? "" };
+        editors.set(field, createEditor(options, () => String($("#node-input-mydb").val())));
       }
+      cancelPreview = addPreview($("#dialog-form .duckflow-preview"), () => {
+        const fields = Object.keys(defaults).map((key) => [key, editors.get(key)?.getValue() ?? valueOf($(`#node-input-${key}`))]);
+        return { ...Object.fromEntries(fields), id: this.id, z: this.z, g: this.g, type };
+      });
       own.oneditprepare?.call(this);
       followChoices($("#dialog-form"));
     },
@@ -90,12 +90,17 @@ export function showDefaults(node, defaults, prefix) {
   }
 }
 
+/** @param {JQuery} input */
+function valueOf(input) {
+  return input.is(":checkbox") ? input.prop("checked") : input.val() === "_ADD_" ? "" : input.val();
+}
+
 /** @param {JQuery} form */
 function followChoices(form) {
   for (const row of form.find("[data-when]")) {
     const [field, values] = String(row.dataset.when).split("=");
     const input = $(`#node-input-${field}`);
-    const show = () => $(row).toggle(values.split(" ").includes(String(input.is(":checkbox") ? input.prop("checked") : input.val())));
+    const show = () => $(row).toggle(values.split(" ").includes(String(valueOf(input))));
     input.on("change", show);
     show();
   }

@@ -1,0 +1,1 @@
+RED.plugins.registerPlugin("duckflow-data", { onadd: () => duckflow.sidebar.add() });

@@ -1,0 +1,166 @@
+package workbench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	duck "github.com/duckdb/duckdb-go/v2/mapping"
+
+	"duckflow/data/database"
+	"duckflow/data/files"
+	"duckflow/data/report"
+	"duckflow/data/sqltext"
+	"duckflow/data/value"
+)
+
+const (
+	pageRows = 100
+	// cellBytes is the most of a cell that is shown; a download has all of it.
+	cellBytes = 1000
+)
+
+// grid is rows as text, so that no digit is lost on the way to a browser.
+type grid struct {
+	Columns []column `json:"columns"`
+	// Rows has nil for NULL.
+	Rows [][]*string `json:"rows"`
+}
+
+type column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	Kind kind   `json:"kind"`
+}
+
+// kind is what a column can be in a chart.
+type kind string
+
+const (
+	numeric  kind = "number"
+	temporal kind = "time"
+	textual  kind = "text"
+)
+
+func kindOf(t *database.Type) kind {
+	switch t.ID {
+	case duck.TypeTinyInt, duck.TypeSmallInt, duck.TypeInteger, duck.TypeBigInt, duck.TypeHugeInt, duck.TypeUTinyInt, duck.TypeUSmallInt,
+		duck.TypeUInteger, duck.TypeUBigInt, duck.TypeUHugeInt, duck.TypeFloat, duck.TypeDouble, duck.TypeDecimal:
+		return numeric
+	case duck.TypeDate, duck.TypeTimestamp, duck.TypeTimestampTZ, duck.TypeTimestampS, duck.TypeTimestampMS, duck.TypeTimestampNS:
+		return temporal
+	}
+	return textual
+}
+
+// gridOf shows at most a page of rows, after skipping some.
+func gridOf(rows *database.Result, skip int) grid {
+	g := grid{Columns: []column{}, Rows: [][]*string{}}
+	for i, name := range rows.Names {
+		g.Columns = append(g.Columns, column{name, rows.Types[i].String(), kindOf(rows.Types[i])})
+	}
+	for row := range rows.All() {
+		if skip--; skip >= 0 {
+			continue
+		}
+		cells := make([]*string, len(rows.Names))
+		for i := range cells {
+			cells[i] = cell(row.Cell(i), report.Text(row.Page, row.At, i))
+		}
+		if g.Rows = append(g.Rows, cells); len(g.Rows) == pageRows {
+			break
+		}
+	}
+	return g
+}
+
+func cell(v value.Value, text string) *string {
+	switch {
+	case v.Kind == value.Null:
+		return nil
+	case v.Kind == value.Time:
+		text = strings.NewReplacer("T", " ", ".000Z", "", "Z", "").Replace(text)
+	case len(text) > cellBytes:
+		text = strings.ToValidUTF8(text[:cellBytes], "") + "…"
+	}
+	return &text
+}
+
+type page struct {
+	grid
+	Offset int `json:"offset"`
+	Total  int `json:"total"`
+	// IsQuery says that the rows can be charted and downloaded.
+	IsQuery      bool  `json:"isQuery"`
+	Milliseconds int64 `json:"milliseconds"`
+}
+
+func (r *result) page(ctx context.Context, session *database.Session, offset int) (page, error) {
+	p := page{Offset: offset, Total: r.rows, IsQuery: r.query != ""}
+	if !p.IsQuery {
+		p.grid = gridOf(r.held, offset)
+		return p, nil
+	}
+	rows, err := session.Direct(ctx, fmt.Sprintf("%s LIMIT %d OFFSET %d", r.query, pageRows, offset))
+	if err == nil {
+		p.grid, r.header = gridOf(rows, 0), rows.Header
+	}
+	return p, err
+}
+
+func pageOfRows(ctx context.Context, c *console, _ http.ResponseWriter, r *http.Request) (any, error) {
+	offset, err := strconv.Atoi(r.FormValue("offset"))
+	if err != nil || offset < 0 {
+		return nil, fmt.Errorf("offset is %q, not a number of rows", r.FormValue("offset"))
+	}
+	return c.result.page(ctx, c.visit.Session, offset)
+}
+
+func (r *result) mustBeQuery() error {
+	if r.header == nil {
+		return errNoQuery
+	}
+	return nil
+}
+
+var errNoQuery = errors.New("only the result of a query can be charted or downloaded")
+
+// fileOfRows writes as an export node does, so that no cell of a CSV file is a formula.
+func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.Request) (any, error) {
+	format := files.Format(r.FormValue("format"))
+	if format != files.CSV && format != files.Parquet {
+		return nil, fmt.Errorf("format is %q, not csv or parquet", format)
+	}
+	if err := c.result.mustBeQuery(); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "duckflow-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	name := "result." + string(format)
+	export := files.Export{Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name), Format: format, Options: files.WriteOptions{BOM: true}}
+	if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS %s", export.Table, c.result.query)); err != nil {
+		return nil, err
+	}
+	defer c.visit.Direct(context.WithoutCancel(ctx), "DROP VIEW "+export.Table.String()) //nolint:errcheck // It goes with the session anyway.
+	if _, err := export.Run(ctx, c.visit.Session); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(export.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", "attachment; filename="+name)
+	http.ServeContent(w, r, name, time.Time{}, file)
+	return nil, nil
+}
