@@ -30,7 +30,7 @@ test:
 test-integration: node_modules/.package-lock.json
 	go test -race -tags integration -run Integration ./...
 
-# Needs Chromium; CHROMIUM names it if it is not /usr/bin/chromium.
+# Needs Chromium; CHROMIUM names it if it is not on the PATH.
 test-browser: build node_modules/.package-lock.json
 	node --test --test-concurrency=1 editor/test/*.test.mjs
 

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { open } from "./harness.mjs";
+import { binary, open } from "./harness.mjs";
 
 const starter = join(import.meta.dirname, "../../flows");
 
@@ -153,4 +154,57 @@ test("a flow is built by hand, with completion and previews", async (t) => {
   assert.equal(await editor.deploy(), 200);
   await editor.press(inject);
   await editor.debugLine("array[1]").waitFor();
+});
+
+test("a long run shows its rows, its rate and its progress", async (t) => {
+  const code = 'msg.procQuery = "FROM range(1000000)"; msg.proc = () => new Promise((resolve) => setTimeout(resolve, 1));';
+  const editor = await open(t, { flows: flowWith({ id: "go", type: "inject", props: [], wires: [["slow"]] }, { id: "slow", type: "duckdb func", duckdbfunc: code }) });
+  await editor.press("go");
+  await editor.node("slow").getByText(/^[\d,]+ rows · [\d,]+\/s · \d+%$/).waitFor();
+});
+
+test("lineage follows SQL through code and messages", async (t) => {
+  const template = 'msg.procQuery = "SELECT * " + "FROM Sensors"; // FROM comment\nmsg.proc = (row) => "INSERT INTO copy VALUES(" + row.id + ")";';
+  const editor = await open(t, {
+    flows: flowWith(
+      { id: "func", type: "duckdb func", name: "<i>old</i>", duckdbfunc: template },
+      { id: "make", type: "function", func: "msg.sql = `COPY (FROM copy, sensors) TO 'out/${msg.topic}.csv'`; return msg;", wires: [["sql"]], mydb: undefined },
+      { id: "sql", type: "duckdb-sql", name: "save" },
+      { id: "in", type: "duckdb insert", name: "log", table: "topic", tableType: "msg" },
+      { id: "loop", type: "duckdb-sql", name: "trim", sqlquery: "exec", sql: "DELETE FROM copy WHERE id NOT IN (FROM copy LIMIT 5)" },
+      { id: "off", type: "duckdb-sql", d: true, sqlquery: "all", sql: "FROM never" },
+    ),
+  });
+  const data = sidebar(editor);
+  await editor.invoke("duckflow:show-data-tab");
+  await data.press("Lineage");
+  const picture = data.root.locator(".duckflow-lineage");
+  await picture.locator("path").nth(7).waitFor({ state: "attached" });
+  assert.deepEqual((await picture.getByRole("button").allTextContents()).sort(), ["<i>old</i>", "Sensors", "copy", "log", "msg.topic", "out/….csv", "save", "trim"]);
+  await data.press("Enlarge");
+  await editor.page.getByRole("button", { name: "Close", exact: true }).hover();
+  await editor.screenshot("lineage");
+});
+
+test("a read-only user sees tables, but cannot run SQL", async (t) => {
+  const password = execFileSync(binary, ["hash-pw"], { input: "quack\n" }).toString().trim();
+  const editor = await open(t, {
+    flows: flowWith({ id: "sql", type: "duckdb-sql", sqlquery: "all", sql: "FROM sensors" }),
+    settings: { httpAdminRoot: "/admin", adminAuth: { type: "credentials", users: [{ username: "guest", password, permissions: "read" }] } },
+    expected: /status of 401/,
+  });
+  const { page } = editor;
+  await page.fill("#node-dialog-login-username", "guest");
+  await page.fill("#node-dialog-login-password", "quack");
+  await page.click("#node-dialog-login-submit");
+  await editor.loaded();
+  const data = sidebar(editor);
+  await editor.invoke("duckflow:show-data-tab");
+  await data.root.getByText("50 rows").waitFor();
+  assert.equal(await data.root.getByRole("button", { name: /^(SQL|Show|Chart)/ }).count(), 0);
+  const status = await page.evaluate(async () => {
+    const headers = { Authorization: `Bearer ${RED.settings.get("auth-tokens").access_token}` };
+    return (await fetch("data/databases/db/consoles/a", { method: "POST", headers, body: '{"sql": "SELECT 1"}' })).status;
+  });
+  assert.equal(status, 401);
 });

@@ -24,7 +24,7 @@ export function grid({ columns, rows }, firstRow) {
   const head = table.createTHead().insertRow();
   if (firstRow) head.append(document.createElement("th"));
   for (const { name, type, kind } of columns) {
-    $("<th>", { class: `duckflow-${kind}`, scope: "col" }).text(name).append($("<small>").text(type || "\u00a0")).appendTo(head);
+    $("<th>", { class: `duckflow-${kind}`, scope: "col" }).text(name).append($("<small>").text(type)).appendTo(head);
   }
   const body = table.createTBody();
   for (const [i, cells] of rows.entries()) {
