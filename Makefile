@@ -50,3 +50,13 @@ bench: build bench/node_modules/.package-lock.json
 
 bench/node_modules/.package-lock.json: bench/package-lock.json
 	cd bench && npm ci
+
+# Runs each fuzz target for FUZZTIME. ONLY is a pattern for their names. What fails is saved in testdata/fuzz, as a test.
+FUZZTIME ?= 20s
+.PHONY: fuzz
+fuzz:
+	@git grep --untracked -oE '^func Fuzz\w+' -- '*_test.go' | sed 's/:func / /' | grep -E ' .*$(ONLY)' | { status=0; \
+	while read -r file target; do \
+		echo "$$file: $$target"; \
+		nice go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s -parallel 1 </dev/null || status=1; \
+	done; exit $$status; }
