@@ -66,9 +66,10 @@ func (v verdict) typeName() string {
 }
 
 // conversion returns SQL that reads the text in cell as typeName. Beyond the
-// rows of a partial profile, that $value can be trusted only if fits holds of
-// it and its $cell.
-func (v verdict) conversion(cell, typeName string, partial bool) (value, fits string) {
+// rows of a partial profile, that $value can be trusted only if it is not NULL
+// and none of the doubts holds of it and its $cell. They run on every cell of a
+// large file, so each starts with a cheap test, and none has an OR, which sorts.
+func (v verdict) conversion(cell, typeName string, partial bool) (value string, doubts []string) {
 	cast, strptime := "CAST", "strptime"
 	if partial {
 		cast, strptime = "TRY_CAST", "try_strptime"
@@ -76,21 +77,25 @@ func (v verdict) conversion(cell, typeName string, partial bool) (value, fits st
 	value = cell
 	switch v.kind {
 	case truths:
-		fits = "lower($cell) IN ('true', 'false')"
+		doubts = []string{"strlen($cell) < 4"}
 	case clocks:
-		fits = `regexp_full_match($cell, '\d\d:\d\d(:\d\d(\.\d{1,6})?)?') AND $cell < '24'`
+		doubts = []string{unlike(hours + `:\d\d(:\d\d(\.\d{1,6})?)?`)}
 	case numbers:
-		value, fits = v.digits(cell), v.numberFits(typeName)
+		value, doubts = v.digits(cell), v.numberDoubts(typeName)
 	case dates:
-		if fits = v.dateFits(); v.formats != nil {
+		if doubts = v.dateDoubts(); v.formats != nil {
 			value = fmt.Sprintf("%s(%s, %s)", strptime, cell, sqltext.QuoteList(v.formats))
 			if v.iso {
 				value = fmt.Sprintf(`CASE WHEN regexp_matches(%s, '^\d{4}-') THEN %s(%[1]s AS %[3]s) ELSE %[2]s(%[4]s AS %[3]s) END`, cell, cast, typeName, value)
 			}
 		}
 	}
-	return fmt.Sprintf("%s(%s AS %s)", cast, value, typeName), fits
+	return fmt.Sprintf("%s(%s AS %s)", cast, value, typeName), doubts
 }
+
+const hours = `([01]\d|2[0-3])`
+
+func unlike(pattern string) string { return "NOT regexp_full_match($cell, '" + pattern + "')" }
 
 // digits respells a number as a cast reads it.
 func (v verdict) digits(cell string) string {
@@ -106,46 +111,44 @@ func (v verdict) digits(cell string) string {
 	return cell
 }
 
-// numberFits is cheap where it can be, since it runs on every cell of a large file.
-func (v verdict) numberFits(typeName string) string {
+func (v verdict) numberDoubts(typeName string) []string {
+	const whole = `-?(0|[1-9]\d*)`
+	fraction := ""
+	if v.fraction {
+		fraction = fmt.Sprintf(`([%c]\d{1,%d})?`, v.mark, min(v.scale, 38))
+	}
 	switch {
 	case v.grouped:
-		fraction := ""
-		if v.fraction {
-			fraction = fmt.Sprintf(`([%c]\d+)?`, v.mark)
-		}
-		return fmt.Sprintf(`strlen($cell) <= 15 AND regexp_full_match($cell, '-?(0|[1-9]\d*|[1-9]\d{0,2}([%c]\d{3})+)%s')`, otherMark(v.mark), fraction)
-	case !v.fraction && !v.float:
-		if typeName == "DOUBLE" {
-			return `regexp_full_match($cell, '-?(0|[1-9]\d{0,14})')`
-		}
-		return "CAST($value AS VARCHAR) = $cell"
+		return []string{"strlen($cell) > 15", unlike(fmt.Sprintf(`(%s|-?[1-9]\d{0,2}([%c]\d{3})+)%s`, whole, otherMark(v.mark), fraction))}
+	case typeName == "BIGINT":
+		return []string{"CAST($value AS VARCHAR) <> $cell"}
 	case typeName != "DOUBLE":
-		return fmt.Sprintf(`regexp_full_match($cell, '-?(0|[1-9]\d*)([%c]\d{1,%d})?')`, v.mark, max(v.scale, 1))
+		return []string{unlike(whole + fraction)}
 	}
-	// A cast would also take 007, 1_000, a space or a plus, and round a long id.
-	fits := "(strlen($cell) <= 15 OR abs($value) < 1e13 AND strlen(ltrim($cell, '-0.,')) <= 18 OR contains(lower($cell), 'e'))" +
-		" AND $cell >= '-' AND $cell NOT BETWEEN '00' AND '0:' AND $cell NOT BETWEEN '-00' AND '-0:' AND NOT contains($cell, '_')" +
-		fmt.Sprintf(" AND NOT suffix($cell, '%c')", v.mark)
+	// A cast would also round a long id, and take 007, 1_000, a space or a plus.
+	doubts := []string{
+		"strlen($cell) > 15 AND if(abs($value) < 1e13, strlen(ltrim($cell, '-0.,')) > 18, true) AND NOT contains(lower($cell), 'e')",
+		"$cell < '-'", "$cell BETWEEN '00' AND '0:'", "$cell BETWEEN '-00' AND '-0:'", "contains($cell, '_')", fmt.Sprintf("suffix($cell, '%c')", v.mark),
+	}
 	if v.mark == ',' {
-		fits += " AND NOT contains($cell, '.')"
+		doubts = append(doubts, "contains($cell, '.')")
 	}
-	return fits
+	return doubts
 }
 
-func (v verdict) dateFits() string {
-	const date, clock = `\d{4}-\d\d-\d\d`, `[ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6}0*)?`
+func (v verdict) dateDoubts() []string {
+	const date, clock = `\d{4}-\d\d-\d\d`, `[ T]` + hours + `:\d\d:\d\d(\.\d{1,6}0*)?`
 	switch {
 	case v.formats != nil && v.iso:
-		return "false"
+		return []string{"true"}
 	case v.formats != nil:
-		return "$value > DATE '1900-01-01'" // %Y takes a short year as it is, and "infinity" for 1900.
+		return []string{"$value::DATE <= DATE '1900-01-01'"} // %Y takes a short year as it is, and "infinity" for 1900.
 	case v.zoned:
-		return "regexp_full_match($cell, '" + date + clock + `(Z| UTC|[+-]\d\d(:?\d\d)?)')`
+		return []string{unlike(date + clock + `(Z| UTC|[+-]\d\d(:?\d\d)?)`)}
 	case v.nanos:
-		return "regexp_full_match($cell, '" + date + clock + `\d{0,3}')`
+		return []string{unlike(date + clock + `\d{0,3}`)}
 	case v.clock:
-		return "(strlen($cell) = 19 AND $cell LIKE '____-__-_____:__:__' OR regexp_full_match($cell, '" + date + "(" + clock + `|[ T]\d\d:\d\d)?'))`
+		return []string{"$cell NOT LIKE '____-__-_____:__:__' AND " + unlike(date+"("+clock+`|[ T]\d\d:\d\d)?`)}
 	}
-	return "strlen($cell) = 10 AND $cell LIKE '____-__-__'"
+	return []string{"strlen($cell) <> 10", "$value::DATE NOT BETWEEN '1000-01-01' AND '9999-12-31'", "contains($cell, ' ')"}
 }

@@ -212,12 +212,12 @@ func TestALateRowCountsAsMuchAsTheFirst(t *testing.T) {
 		"1":                    {"007", "2,6", "+1", " 1", "1_0", "0x1F", "1e3", "12345678901234567890123", `""`, "1;2", "1;", "\r", "\n\n;\n \n"},
 		"1.5":                  {"7", "-007.5", "01", "2,6", "1 ", "1_0", "1.", "nan", "1,234.5", "9007199254740993", "1234567890123456.78"},
 		"1,5":                  {"1.234", "2.6"},
-		"1.000,5":              {"01", "1.5", "2"},
-		"true":                 {"t", "FALSE"},
+		"1.000,5":              {"01", "1.5", "2", "2,25"},
+		"true":                 {"t", "FALSE", "yes"},
 		"x":                    {" x", "'=x", `"x" `, ` "x;"`, `"a"b`, "\xe9"},
 		"":                     {"7"},
 		"03:04:05":             {"24:00:00", "03:04:05+02"},
-		"2026-01-02":           {"2026-02-30", "2026-01-02 03:04:05", "13/01/2026", "infinity"},
+		"2026-01-02":           {"2026-02-30", "2026-01-02 03:04:05", "13/01/2026", "infinity", "26-01-02 1", "2026/01/02"},
 		"2026-01-02 03:04:05":  {"2026-01-02", "2026-01-02 24:00:00", "2026-01-02 03:04:05+02", "2026-01-02 03:04:05.123456789"},
 		"2026-01-02T03:04:05Z": {"2026-01-02 03:04:05"},
 		"14/01/2026":           {"01/13/2026", "13/01/26", "infinity"},
@@ -241,6 +241,19 @@ func TestALateRowCountsAsMuchAsTheFirst(t *testing.T) {
 				assert.Equal(t, outcome("/late/a.csv"), outcome("/late/*.csv"), "%q", cell)
 			}
 		})
+	}
+}
+
+func TestALargeTidyFileIsReadOnceAndNotCopied(t *testing.T) {
+	b := newBench(t)
+	for _, row := range []string{"1,a b c d e f,2.5,2026-01-02,2026-01-02 03:04:05\r\n", "-1;\"a;\nb\";1.002,5;02.01.2026;13/01/2026 03:04\n"} {
+		header := strings.Join([]string{"a", "b", "c", "d", "e"}, row[strings.IndexAny(row, ",;"):][:1]) + row[len(strings.TrimRight(row, "\r\n")):]
+		r := &reading{session: b.Session, mayGuess: true}
+		require.NoError(t, r.plan(t.Context(), Source{Paths: []string{b.write("a.csv", byteOrderMark+header+strings.Repeat(row, 30_000))}}))
+		assert.True(t, r.guessed)
+		assert.Empty(t, r.temporary)
+		b.exec("CREATE OR REPLACE TABLE t AS " + r.SQL)
+		assert.Equal(t, "n BIGINT; 30000", b.show("SELECT count(*) AS n FROM t"))
 	}
 }
 

@@ -82,10 +82,11 @@ func (s *scanner) skip(n int) error {
 // next reads a record into fields, which the next call overwrites.
 func (s *scanner) next() (bool, error) {
 	for s.line = s.lines + 1; s.text != "" || s.source != nil; {
+		untidy := s.untidy
 		length, lineEnd, err := s.parse()
 		// What comes next may finish the record, or a \r\n.
 		if length == len(s.text) && s.source != nil {
-			if err = s.fill(); err == nil {
+			if s.untidy, err = untidy, s.fill(); err == nil {
 				continue
 			}
 		}
