@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"os"
 	"runtime"
 	"strconv"
@@ -28,6 +29,8 @@ type Options struct {
 	Startup string
 	// AllowExtensions lets DuckDB download an extension that a query needs.
 	AllowExtensions bool
+	// Logger, if not nil, is told of repairs.
+	Logger *slog.Logger
 	// Dialect makes the database's additions to SQL when it opens. It may be nil.
 	Dialect func(Options) []Extension
 }

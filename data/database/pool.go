@@ -141,9 +141,8 @@ func (in *instance) open(options Options) error {
 	for name, setting := range settings {
 		duck.SetConfig(config, name, setting)
 	}
-	var failure string
-	if duck.OpenExt(in.path, &in.db, config, &failure) == duck.StateError {
-		return &Error{Type: duck.ErrorTypeErrorIO, Message: failure}
+	if err := in.openRecovering(options, config); err != nil {
+		return err
 	}
 	if options.Dialect != nil {
 		in.extensions = options.Dialect(options)

@@ -81,7 +81,7 @@ func newConfig(h node.Host) (node.Node, error) {
 	db.queue = newQueue(h, db.all.pool.Session(database.Options{
 		Path: settings.DB, ReadOnly: settings.ReadOnly, MemoryLimit: strings.TrimSpace(settings.MemoryLimit), Threads: settings.Threads,
 		TempDirectory: settings.TempDirectory, Startup: settings.Startup, AllowExtensions: settings.AllowExtensions,
-		Dialect: dialect.Extensions,
+		Dialect: dialect.Extensions, Logger: h.Logger(),
 	}))
 	db.all.set(db.ID, db)
 	return db, nil

@@ -52,7 +52,7 @@ func (w *csvWriter) write(msg *message.Object, payload message.Value) error {
 		default:
 			w.unnamedFields(row, rows[0])
 		}
-		if w.out = message.Reserve(append(w.out, w.Newline...), 0, i+1, len(rows)); len(w.out) > message.MaxText {
+		if w.out = message.Reserve(append(w.out, w.Newline...), 0, i+1, len(rows)); message.TooLong(len(w.out)) {
 			return message.ErrTooLong
 		}
 	}

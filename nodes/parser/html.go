@@ -48,7 +48,7 @@ func (n *htmlNode) convert(msg *message.Object, v message.Value) error {
 	for i, element := range found {
 		content := n.content(element)
 		// Each match holds all those nested in it, so the total can far exceed the page.
-		if size += len(content); size > message.MaxText {
+		if size += len(content); message.TooLong(size) {
 			return message.ErrTooLong
 		}
 		results[i] = n.result(objects, element, content)

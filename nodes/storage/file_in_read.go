@@ -16,9 +16,8 @@ import (
 const (
 	chunkSize = 64 << 10
 	// linesPiece is how much text becomes messages in one turn of the loop.
-	linesPiece   = 4 << 10
-	maxLine      = 64 << 20
-	maxWholeFile = 512 << 20
+	linesPiece = 4 << 10
+	maxLine    = 64 << 20
 )
 
 // readFile runs off the loop. It finishes r unless it returns an error.
@@ -58,14 +57,15 @@ func (n *fileIn) readWhole(r *read, file *os.File) error {
 		return err
 	}
 	var content bytes.Buffer
-	if info.Size() <= maxWholeFile {
+	limit := int64(message.MaxText())
+	if info.Size() <= limit {
 		content.Grow(int(info.Size()) + bytes.MinRead)
-		if _, err := content.ReadFrom(io.LimitReader(file, maxWholeFile+1)); err != nil {
+		if _, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 			return err
 		}
 	}
-	if max(info.Size(), int64(content.Len())) > maxWholeFile {
-		return fmt.Errorf("%s is larger than the limit of %d MiB for one message; read it by line or as a stream", r.path, maxWholeFile>>20)
+	if max(info.Size(), int64(content.Len())) > limit {
+		return fmt.Errorf("%s is larger than the limit of %d MiB for one message; read it by line or as a stream", r.path, limit>>20)
 	}
 	var payload message.Value
 	if n.format == "utf8" {

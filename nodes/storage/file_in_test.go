@@ -65,7 +65,7 @@ func TestReadErrors(t *testing.T) {
 	for format, want := range map[string]string{"utf8": "limit of 512 MiB", "lines": "limit of 64 MiB"} {
 		f = start(t, `"type":"file in","filename":"file","sendError":false,"format":"`+format+`"`)
 		put(t, "file", "")
-		require.NoError(t, os.Truncate("file", maxWholeFile+1))
+		require.NoError(t, os.Truncate("file", 512<<20+1))
 		f.Send("n", `{}`)
 		assert.Empty(t, f.Take("out"))
 		assert.Contains(t, f.Log(), want)

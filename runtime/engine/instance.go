@@ -21,6 +21,7 @@ type instance struct {
 	receiver node.Receiver
 	wires    [][]*instance
 	closed   bool
+	runaways int // the latest messages in a row whose code had to be stopped
 	load
 	counters
 

@@ -51,7 +51,11 @@ func (e *Engine) deliverGeneration() {
 		generation[i] = delivery{}
 		e.unload(d.to)
 		e.receipt = d.receipt
-		e.scripts.Watch(func() { d.to.deliver(d.msg) })
+		if e.scripts.Watch(func() { d.to.deliver(d.msg) }) {
+			d.to.runaways++
+		} else if d.to.runaways > 0 && !d.to.givenUp() {
+			d.to.runaways = 0
+		}
 		d.receipt.release()
 		if e.awaited.Load() {
 			e.awaited.Store(false)
@@ -73,13 +77,16 @@ func (n *instance) deliver(msg *message.Object) {
 		return
 	}
 	n.dequeued.Add(1)
-	if n.closed {
+	if n.closed || n.givenUp() {
 		n.Refuse("a message was still queued when its node stopped")
 		n.engine.receipt.fail(node.ErrStopped)
 		return
 	}
 	n.receiveTimed(msg)
 }
+
+// givenUp reports a leaving node whose backlog would only run away too.
+func (n *instance) givenUp() bool { return n.leaving && n.runaways >= 2 }
 
 // route queues msg unless its way is guarded.
 func (e *Engine) route(from, to *instance, msg *message.Object) {

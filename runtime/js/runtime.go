@@ -91,15 +91,18 @@ func New(realm *message.Realm, now func() time.Time, limits Limits) *Runtime {
 func (r *Runtime) Interrupt() { r.watchdog.interrupt() }
 
 // Watch calls f, which must not panic, under the watchdog. It is for any node's
-// handling of a message, which may hold getters and toJSON methods.
-func (r *Runtime) Watch(f func()) {
-	if !r.hasScripts {
+// handling of a message, which may hold getters and toJSON methods. It
+// reports whether anything in f had to be stopped.
+func (r *Runtime) Watch(f func()) (stopped bool) {
+	before := r.watchdog.stops
+	if r.hasScripts {
+		r.watchdog.begin(0)
 		f()
-		return
+		r.watchdog.end()
+	} else {
+		f()
 	}
-	r.watchdog.begin(0)
-	f()
-	r.watchdog.end()
+	return r.watchdog.stops != before
 }
 
 // Close releases the runtime.

@@ -225,7 +225,7 @@ func TestSandbox(t *testing.T) {
 		`return [["2", "num"], ["a", "msg"], ["a + 1", "jsonata"], [7, "other"]].map(p => RED.util.evaluateNodeProperty(...p, node, {a: 5}))`:                            `[2,5,6,7]`,
 		`e = RED.util.prepareJSONataExpression("a * $k", node); e.assign("k", 3); return promisify(RED.util.evaluateJSONataExpression)(e, {a: 2})`:                       `6`,
 		`return node.linkcall("nowhere", msg).catch(e => e.message)`:                                                                                                     `"target link-in node 'nowhere' not found"`,
-		`let n = +1, s = "a"; class A { x = n + n; f(y = s + n) { return y } }; s += n += n; return [s, n, new A().x, new A().f(), (() => s + s)()]`:                      `["a2",2,4,"a22","a2a2"]`,
+		`let n = +1, s = "a"; class A { x = n + n; f(y = s + n) { return y } }; s += n += n; return [s, n, new A().x, new A().f(), (() => s + s)()]`:                     `["a2",2,4,"a22","a2a2"]`,
 		`s = "x".repeat(1e5); return [(s + "y").replace(/y/g, s).length, [...[1, 2].values()], [][Symbol.iterator] === [].values]`:                                       `[200000,[1,2],true]`,
 		`return promisify(util.callbackify(async n => n + 1))(1)`:                                                                                                        `2`,
 	} {

@@ -66,6 +66,7 @@ type watchdog struct {
 	ownLimit   atomic.Bool // the run has a timer of its own
 	collecting atomic.Bool
 	limits     Limits
+	stops      int // the runs that ended by being stopped
 	nesting    int
 	timer      *time.Timer
 	mu         sync.Mutex // orders an interrupt with the end of its run
@@ -106,6 +107,7 @@ func (w *watchdog) end() {
 	if w.tripped.Load() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		w.stops++
 		w.tripped.Store(false)
 		w.vm.ClearInterrupt()
 	}

@@ -3,6 +3,7 @@ package message
 import (
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -11,12 +12,24 @@ import (
 	"github.com/dop251/goja/ftoa"
 )
 
-// MaxText is the longest text that a value is printed as. A few objects that
-// refer to each other many times can stand for any amount of it.
-const MaxText = 512 << 20
+const maxText = 512 << 20
+
+// MaxText is the longest text that a value is printed as, or read into. A few
+// objects that refer to each other many times can stand for any amount of it.
+// A buffer that grows needs room for two copies, and its string for a third.
+func MaxText() int { return int(min(maxText, debug.SetMemoryLimit(-1)/4)) }
+
+// TooLong reports whether a length passes [MaxText], and is quick for most.
+func TooLong(length int) bool { return length > 4<<20 && length > MaxText() }
 
 // ErrTooLong reports a text that would pass [MaxText].
-var ErrTooLong = fmt.Errorf("the text would be longer than the limit of %d MiB", MaxText>>20)
+var ErrTooLong error = tooLongError{}
+
+type tooLongError struct{}
+
+func (tooLongError) Error() string {
+	return fmt.Sprintf("the text would be longer than the limit of %d MiB", MaxText()>>20)
+}
 
 // Reserve is called as a long list is printed into b, from offset start. When
 // b is nearly full it makes room for the items to come, judging by those done,
@@ -30,7 +43,7 @@ func Reserve(b []byte, start, done, total int) []byte {
 	if cap(b)-len(b) >= each*min(2*sample, total-done) {
 		return b
 	}
-	return slices.Grow(b, min((each+each/8)*(total-done), maxGrowth*len(b), MaxText))
+	return slices.Grow(b, min((each+each/8)*(total-done), maxGrowth*len(b), MaxText()))
 }
 
 // AppendNumber writes f as JavaScript's String(f) does.

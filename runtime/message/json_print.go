@@ -124,7 +124,7 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		p.err = ErrCircular
 	case len(p.open) >= MaxDepth:
 		p.err = ErrTooDeep
-	case kind == KindArray && Len(o) > MaxText/2:
+	case kind == KindArray && TooLong(2*Len(o)):
 		p.err = ErrTooLong
 	case kind == KindArray:
 		p.list(o, Len(o), func(i int) Value { return At(o, i) })
@@ -212,7 +212,7 @@ func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 		if p.separate(start); !p.value(item(i), "", i) {
 			p.out = append(p.out, "null"...)
 		}
-		if len(p.out) > MaxText {
+		if TooLong(len(p.out)) {
 			p.err = ErrTooLong
 		}
 		p.out = Reserve(p.out, start, i+1, n)
@@ -238,7 +238,7 @@ func (p *jsonPrinter) member(before int, key string, v Value) bool {
 	if !p.value(v, key, -1) {
 		p.out = p.out[:before]
 	}
-	if len(p.out) > MaxText {
+	if TooLong(len(p.out)) {
 		p.err = ErrTooLong
 	}
 	return p.err == nil

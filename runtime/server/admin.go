@@ -13,6 +13,7 @@ import (
 
 	"duckflow/editor"
 	"duckflow/runtime/engine"
+	"duckflow/runtime/message"
 	"duckflow/runtime/server/auth"
 	"duckflow/runtime/server/comms"
 	"duckflow/runtime/server/deploy"
@@ -134,6 +135,9 @@ func readJSON(c *gin.Context, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(storage.WithoutBOM(text), into); err != nil {
+		if strings.HasSuffix(err.Error(), "exceeded max depth") { // encoding/json's limit is ours too
+			err = message.ErrTooDeep
+		}
 		return refusal{http.StatusBadRequest, "invalid_request", "the body is not the JSON that was expected: " + err.Error()}
 	}
 	return nil

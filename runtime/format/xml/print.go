@@ -170,7 +170,7 @@ func (p *printer) element(name string, v message.Value, depth int) {
 	switch {
 	case depth >= message.MaxDepth:
 		p.err = message.ErrTooDeep
-	case len(p.out) > message.MaxText:
+	case message.TooLong(len(p.out)):
 		p.err = message.ErrTooLong
 	}
 	if p.err != nil {

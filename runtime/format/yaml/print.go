@@ -65,7 +65,7 @@ func (p *printer) word(at position, text string) {
 }
 
 func (p *printer) value(v message.Value, level int, at position) {
-	if len(p.out) > message.MaxText {
+	if message.TooLong(len(p.out)) {
 		p.err = message.ErrTooLong
 	}
 	kind := message.KindOf(v)
