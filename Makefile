@@ -30,6 +30,12 @@ test:
 test-integration: node_modules/.package-lock.json
 	go test -race -tags integration -run Integration ./...
 
+# Kills, starves and overloads the binary. Needs Linux, and root for the full disk.
+# FAULTS=full is the long form, SEED varies it, and ONLY selects trials by name.
+.PHONY: test-faults
+test-faults: build
+	go test -tags faults -count=1 -timeout 90m -run '$(ONLY)' -v ./test/faults
+
 # Needs Chromium; CHROMIUM names it if it is not on the PATH.
 test-browser: build node_modules/.package-lock.json
 	node --test --test-concurrency=1 editor/test/*.test.mjs
@@ -37,7 +43,7 @@ test-browser: build node_modules/.package-lock.json
 lint: node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
-	$(GOLANGCI_LINT) run --build-tags integration
+	$(GOLANGCI_LINT) run --build-tags integration,faults
 
 # Replays cases recorded from Node-RED; ONLY selects them by name. Needs Node.js.
 conformance: build
