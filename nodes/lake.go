@@ -5,11 +5,12 @@ package nodes
 import (
 	"slices"
 
+	"duckflow/nodes/iceberg"
 	"duckflow/runtime/node"
 )
 
 // lakeTypes are the nodes that the build tag small leaves out; lake_small.go names them.
-func lakeTypes() []node.Type { return slices.Concat[[]node.Type]() }
+func lakeTypes() []node.Type { return slices.Concat(iceberg.Types()) }
 
 // LeftOut returns, for each node type that this build lacks, the reason.
 func LeftOut() map[string]string { return nil }

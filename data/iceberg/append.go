@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
+	"slices"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -109,8 +109,19 @@ func (c *Catalog) add(ctx context.Context, turn Turn, t *table.Table, batch Batc
 	if err != nil {
 		return err
 	}
-	if done.Snapshot, err = c.commit(ctx, t, batch, files); err != nil {
+	d, err := c.newDraft(ctx, w, files)
+	if err != nil {
 		return err
+	}
+	if done.Snapshot, err = c.commit(ctx, t, d); err != nil {
+		return err
+	}
+	if done.Duplicate = orZero(done.Snapshot) != d.id; done.Duplicate {
+		if done.Snapshot != nil { // another writer's
+			c.discard(ctx, slices.Concat(d.written(), d.scratch))
+		}
+		done.Snapshot = nil
+		return nil
 	}
 	for _, file := range files {
 		done.Rows, done.Files = done.Rows+file.Count(), done.Files+1
@@ -119,8 +130,8 @@ func (c *Catalog) add(ctx context.Context, turn Turn, t *table.Table, batch Batc
 }
 
 func (c *Catalog) upload(ctx context.Context, w *writer, written []writtenFile) ([]ice.DataFile, error) {
-	dir := cmp.Or(w.table.Properties()[table.WriteDataPathKey], strings.TrimRight(w.table.Location(), "/")+"/data")
-	locations := mapped(written, func(writtenFile) string { return strings.TrimRight(dir, "/") + "/" + uuid.NewString() + ".parquet" })
+	dir := directory(w.table, table.WriteDataPathKey, "data")
+	locations := mapped(written, func(writtenFile) string { return dir + "/" + uuid.NewString() + ".parquet" })
 	files := make([]ice.DataFile, len(written))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelUploads)
@@ -185,9 +196,9 @@ func (c *Catalog) create(ctx context.Context, target Target, columns []sourceCol
 	if err != nil {
 		return err
 	}
-	// Frequent small appends would otherwise leave ever more manifests to plan from, and metadata files to store.
+	// Frequent small appends would otherwise leave ever more metadata files, each longer than the last.
 	return c.registry.create(ctx, target.Table, schema, &spec, ice.Properties{
-		table.PropertyFormatVersion: "2", table.ManifestMergeEnabledKey: "true", table.MetadataDeleteAfterCommitEnabledKey: "true",
+		table.PropertyFormatVersion: "2", table.MetadataDeleteAfterCommitEnabledKey: "true",
 	})
 }
 

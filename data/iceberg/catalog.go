@@ -34,6 +34,11 @@ type Options struct {
 	CacheLimit     int64  `json:"-"`
 }
 
+// UsesNetwork reports whether the catalog is on a server, or its warehouse is.
+func (o Options) UsesNetwork() bool {
+	return strings.EqualFold(o.Type, "rest") || strings.EqualFold(o.Type, "hive") || s3cache.IsURL(strings.TrimSpace(o.Warehouse))
+}
+
 // Name is a table's name after the levels of its namespace.
 type Name []string
 

@@ -3,14 +3,11 @@ package iceberg
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"sync"
+	"slices"
 	"time"
 
-	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/catalog/rest"
-	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 )
 
@@ -34,33 +31,32 @@ func (b Batch) findIn(t *table.Table) (snapshot *int64, found bool) {
 }
 
 // commit looks for the batch after every failure, since a commit can succeed though its answer is lost.
-func (c *Catalog) commit(ctx context.Context, t *table.Table, batch Batch, files []ice.DataFile) (*int64, error) {
+func (c *Catalog) commit(ctx context.Context, t *table.Table, d *draft) (*int64, error) {
 	mayHaveLanded := false
 	for pause := newBackoff(); ; {
-		a := &attempt{CatalogIO: c.registry}
-		committed, failure := a.run(ctx, c.storage, t, batch, files)
+		failure := c.attempt(ctx, t, d)
 		if failure == nil {
-			return &committed.CurrentSnapshot().SnapshotID, nil
+			return &d.id, nil
 		}
-		refused := !a.sent || wasRefused(failure)
+		refused := wasRefused(failure)
 		mayHaveLanded = mayHaveLanded || !refused
 		patient := !errors.Is(failure, table.ErrCommitFailed) || pause.wait(ctx)
 		fresh, err := c.load(ctx, t.Identifier())
 		if err != nil {
 			return nil, errors.Join(failure, err)
 		}
-		if snapshot, found := batch.findIn(fresh); found {
+		if snapshot, found := d.batch.findIn(fresh); found {
 			return snapshot, nil
 		}
 		if refused {
-			c.discard(ctx, a.created)
+			c.discard(ctx, d.scratch)
 		}
 		if fresh.Metadata().TableUUID() != t.Metadata().TableUUID() {
 			return nil, errors.New("the table was dropped and made again meanwhile")
 		}
 		if !lostRace(failure, t, fresh) || !patient || pause.expired() {
 			if !mayHaveLanded {
-				c.discard(ctx, mapped(files, ice.DataFile.FilePath))
+				c.discard(ctx, d.written())
 			}
 			return nil, failure
 		}
@@ -82,46 +78,27 @@ func wasRefused(err error) bool {
 		errors.Is(err, rest.ErrUnauthorized) || errors.Is(err, rest.ErrForbidden)
 }
 
-// attempt is one try at a commit. It hides the catalog's error from iceberg-go, which would retry without looking
-// for the batch first.
-type attempt struct {
-	table.CatalogIO
-	sent    bool
-	failure error
-
-	mu      sync.Mutex
-	created []string
-}
-
-func (a *attempt) run(ctx context.Context, s *storage, t *table.Table, batch Batch, files []ice.DataFile) (*table.Table, error) {
-	open := func(ctx context.Context) (iceio.IO, error) { return fileIO{s, ctx, a.note}, nil }
-	transaction := table.New(t.Identifier(), t.Metadata(), t.MetadataLocation(), open, a).NewTransaction()
-	err := transaction.AddDataFiles(ctx, files, ice.Properties{batchKey: batch.ID}, table.WithoutAutoNameMapping(), table.WithoutDuplicateCheck())
-	if err == nil && batch.writer != "" {
-		err = transaction.SetProperties(ice.Properties{writerPrefix + batch.writer: batch.ID})
-	}
+// attempt makes one try at a commit.
+func (c *Catalog) attempt(ctx context.Context, t *table.Table, d *draft) error {
+	updates, err := d.layOn(ctx, t)
 	if err != nil {
-		return nil, err
+		return refusal{err}
 	}
-	committed, err := transaction.Commit(ctx)
-	if a.failure != nil {
-		return nil, a.failure
+	var parent *int64
+	if current := t.CurrentSnapshot(); current != nil {
+		parent = &current.SnapshotID
 	}
-	return committed, err
-}
-
-func (a *attempt) note(location string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.created = append(a.created, location)
-}
-
-func (a *attempt) CommitTable(ctx context.Context, name table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
-	metadata, location, err := a.CatalogIO.CommitTable(ctx, name, requirements, updates)
-	if a.sent, a.failure = true, err; err != nil {
-		return nil, "", fmt.Errorf("%v", err) //nolint:errorlint // See [attempt].
+	requirements := []table.Requirement{table.AssertTableUUID(t.Metadata().TableUUID()), table.AssertRefSnapshotID(table.MainBranch, parent)}
+	after, _, err := c.registry.CommitTable(ctx, t.Identifier(), requirements, updates)
+	if err == nil && after.Properties().GetBool(table.MetadataDeleteAfterCommitEnabledKey, false) {
+		kept := slices.Collect(after.PreviousFiles())
+		for old := range t.Metadata().PreviousFiles() {
+			if !slices.Contains(kept, old) {
+				c.discard(ctx, []string{old.MetadataFile})
+			}
+		}
 	}
-	return metadata, location, nil
+	return err
 }
 
 // backoff spreads the retries of writers that met.

@@ -106,9 +106,6 @@ func (h *hadoop) create(ctx context.Context, name Name, schema *ice.Schema, spec
 	if err != nil {
 		return err
 	}
-	if err := checkWritable(location); err != nil {
-		return err
-	}
 	metadata, err := table.NewMetadata(schema, spec, table.UnsortedSortOrder, location, properties)
 	if err == nil {
 		_, err = h.publish(ctx, name, metadata, 1)

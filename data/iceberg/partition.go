@@ -83,6 +83,18 @@ func (p Partitioning) spec(schema *ice.Schema) (spec ice.PartitionSpec, err erro
 	return spec, err
 }
 
+var notInAvroNames = regexp.MustCompile(`^\d|\W`)
+
+// withAvroNames escapes the names of a spec's fields, which iceberg-go puts in its Avro manifests as they are.
+func withAvroNames(spec ice.PartitionSpec) ice.PartitionSpec {
+	var fields []ice.PartitionField
+	for _, field := range spec.Fields() {
+		field.Name = notInAvroNames.ReplaceAllStringFunc(field.Name, func(c string) string { return fmt.Sprintf("_x%X", []rune(c)[0]) })
+		fields = append(fields, field)
+	}
+	return ice.NewPartitionSpecID(spec.ID(), fields...)
+}
+
 // partitionKey is a partition field as DuckDB computes it. Dates and times are whole numbers of their steps.
 type partitionKey struct {
 	id     int

@@ -190,11 +190,3 @@ func newHive(o Options, s *storage) (*server, error) {
 	}
 	return &server{storage: s, connect: func(context.Context) (client, error) { return hive.NewCatalog(properties) }}, nil
 }
-
-// checkWritable refuses a location that iceberg-go would percent-encode in the table's manifests.
-func checkWritable(location string) error {
-	if parsed, err := url.Parse(location); err != nil || parsed.JoinPath("x").String() != strings.TrimRight(location, "/")+"/x" {
-		return fmt.Errorf("cannot write a table at %s: its path must have no spaces, accents or other characters that a URL escapes", location)
-	}
-	return nil
-}

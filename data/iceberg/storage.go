@@ -215,13 +215,11 @@ func (s *storage) list(ctx context.Context, dir, prefix string) (names []string,
 }
 
 // open gives iceberg-go its view of the storage.
-func (s *storage) open(ctx context.Context) (iceio.IO, error) { return fileIO{s, ctx, nil}, nil }
+func (s *storage) open(ctx context.Context) (iceio.IO, error) { return fileIO{s, ctx}, nil }
 
 type fileIO struct {
 	*storage
 	ctx context.Context
-	// created, if not nil, is told of each new file.
-	created func(location string)
 }
 
 func (f fileIO) Open(location string) (iceio.File, error) {
@@ -240,9 +238,6 @@ func (f fileIO) Open(location string) (iceio.File, error) {
 func (f fileIO) Remove(location string) error { return f.remove(f.ctx, location) }
 
 func (f fileIO) WriteFile(location string, body []byte) error {
-	if f.created != nil {
-		f.created(location)
-	}
 	return f.putBytes(f.ctx, location, body, false)
 }
 

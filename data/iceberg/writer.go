@@ -23,6 +23,7 @@ import (
 type writer struct {
 	fit
 	table *table.Table
+	spec  ice.PartitionSpec
 	batch Batch
 	// keys are the table's partition fields, over its columns as c0, c1 and so on.
 	keys []partitionKey
@@ -37,10 +38,7 @@ func newWriter(t *table.Table, batch Batch, columns []sourceColumn) (w *writer, 
 	if version := t.Metadata().Version(); version > 2 {
 		return nil, fmt.Errorf("writing format version %d is not supported", version)
 	}
-	if err := checkWritable(t.Location()); err != nil {
-		return nil, err
-	}
-	w = &writer{table: t, batch: batch}
+	w = &writer{table: t, spec: withAvroNames(t.Spec()), batch: batch}
 	if w.fit, err = newFit(t.Schema(), columns); err != nil {
 		return nil, err
 	}
@@ -132,7 +130,7 @@ func (w *writer) describeFile(content *os.File, location string, partition map[i
 		properties[table.MetricsModeColumnConfPrefix+"."+name] = "counts"
 	}
 	return table.DataFileFromMetadata(table.DataFileArgs{
-		Schema: w.table.Schema(), Spec: w.table.Spec(), Format: ice.ParquetFile, Content: ice.EntryContentData, Metadata: reader.MetaData(),
+		Schema: w.table.Schema(), Spec: w.spec, Format: ice.ParquetFile, Content: ice.EntryContentData, Metadata: reader.MetaData(),
 		FilePath: location, FileSize: info.Size(), PartitionValues: partition, Properties: properties, FormatVersion: w.table.Metadata().Version(),
 	})
 }

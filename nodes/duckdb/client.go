@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"duckflow/data/bulk"
 	"duckflow/data/database"
@@ -18,11 +19,12 @@ import (
 // Client is a node's side of the database that its mydb field names. Embed it:
 // its Start and Close show the node's status and cancel the node's work.
 type Client struct {
-	Host   node.Host
-	db     *Database
-	badge  badge
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	Host    node.Host
+	db      *Database
+	badge   badge
+	cursors []*cursor
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
 }
 
 // NewClient reads a node's settings into the given struct, and finds its database.
@@ -111,6 +113,9 @@ func (c *Client) submit(t *task, then func()) {
 func (c *Client) tidy(run func(*database.Session), then func()) {
 	c.db.queue.push(&task{work: c.Host.Begin(), run: run, then: then})
 }
+
+// InMemory reports that the database will not outlive the flows.
+func (c *Client) InMemory() bool { return strings.HasPrefix(c.db.Path, database.Memory) }
 
 // CountRows adds to the rows that the node's status shows. Any goroutine may call it.
 func (c *Client) CountRows(n int) { c.badge.rows.Add(int64(n)) }

@@ -16,9 +16,10 @@ const rowsPerTurn = 256
 // cursor sends the rows of one message's query. It holds the session only
 // while it reads a window, never while it waits for the nodes downstream.
 type cursor struct {
-	node *sqlNode
+	node *Client
 	msg  *message.Object
 	work node.Work
+	then func(error)
 
 	// snapshot belongs to the session's goroutine while reading is set.
 	snapshot *database.Snapshot
@@ -34,16 +35,21 @@ type cursor struct {
 	sent, total int
 }
 
+// Each sends a copy of msg for each row of a query, and then calls then, which must finish msg.
+func (c *Client) Each(msg *message.Object, query string, then func(error)) {
+	c.each(msg, nil, query, nil, then)
+}
+
 // each takes its snapshot in turn with other work, but sends its rows after those of earlier messages.
-func (n *sqlNode) each(msg *message.Object, load Work, text string, params *sqltext.Params) {
-	c := &cursor{node: n, msg: msg, work: n.Host.Begin(), total: -1}
-	n.cursors = append(n.cursors, c)
-	n.badge.begin()
-	c.read(load.before(func(ctx context.Context, session *database.Session) (_ *database.Result, err error) {
-		if c.snapshot, err = session.Snapshot(ctx, text, params); err != nil {
+func (c *Client) each(msg *message.Object, load Work, text string, params *sqltext.Params, then func(error)) {
+	rows := &cursor{node: c, msg: msg, work: c.Host.Begin(), then: then, total: -1}
+	c.cursors = append(c.cursors, rows)
+	c.badge.begin()
+	rows.read(load.before(func(ctx context.Context, session *database.Session) (_ *database.Result, err error) {
+		if rows.snapshot, err = session.Snapshot(ctx, text, params); err != nil {
 			return nil, err
 		}
-		return c.next(ctx, session)
+		return rows.next(ctx, session)
 	}))
 }
 
@@ -140,7 +146,7 @@ func (c *cursor) finish() {
 	n.cursors[0] = nil
 	n.cursors = n.cursors[1:]
 	n.badge.end()
-	c.work.End(func() { n.Host.Done(c.msg, n.Checked(c.failure)) })
+	c.work.End(func() { c.then(c.failure) })
 	if len(n.cursors) > 0 && !n.cursors[0].reading {
 		n.cursors[0].resume()
 	}

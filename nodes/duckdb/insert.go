@@ -57,6 +57,12 @@ func (n *insertNode) begin(msg *message.Object) error {
 		renamed := *n.target
 		renamed.Table, n.target = name, &renamed
 	}
+	return n.Insert(msg, n.target, &n.records, func(_ int, err error) { n.Finish(msg, err) })
+}
+
+// Insert writes the object or objects in msg.payload to a table and, unless it returns an error, calls then with
+// their number.
+func (c *Client) Insert(msg *message.Object, target *bulk.Target, records *cells.Records, then func(rows int, err error)) (err error) {
 	payload := message.Get(msg, "payload")
 	objects := []message.Value{payload}
 	array, several := message.AsArray(payload)
@@ -69,28 +75,28 @@ func (n *insertNode) begin(msg *message.Object) error {
 		}
 		return "msg.payload"
 	}
-	target, fields := n.target, make([]*bulk.Fields, len(objects))
+	fields := make([]*bulk.Fields, len(objects))
 	var values []value.Value
 	for i, item := range objects {
 		o, ok := message.AsObject(item)
 		if !ok {
 			return fmt.Errorf("%s must be an object with a property for each column, not %s", where(i), message.KindOf(item))
 		}
-		if fields[i], values, err = n.records.Append(values, o); err != nil {
+		if fields[i], values, err = records.Append(values, o); err != nil {
 			return fmt.Errorf("%s: %w", where(i), err)
 		}
 		if i == 0 {
 			values = slices.Grow(values, len(values)*(len(objects)-1))
 		}
 	}
-	n.Write(bulk.Job{Several: len(fields) > 1, Write: func(ctx context.Context, w *bulk.Writer, ref int) error {
+	c.Write(bulk.Job{Several: len(fields) > 1, Write: func(ctx context.Context, w *bulk.Writer, ref int) error {
 		return w.Records(ctx, ref, target, fields, values)
 	}}, func(outcome bulk.Outcome) {
 		err := outcome.Err
 		if failed, ok := errors.AsType[*bulk.Failure](err); ok && several && failed.Item >= 0 {
 			err = fmt.Errorf("%s: %w", where(failed.Item), err)
 		}
-		n.Finish(msg, err)
+		then(len(fields), err)
 	})
 	return nil
 }

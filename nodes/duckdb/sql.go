@@ -59,10 +59,9 @@ func newScript(text string) script {
 
 type sqlNode struct {
 	*Client
-	mode    sqlMode
-	script  script
-	count   *message.Columns
-	cursors []*cursor
+	mode   sqlMode
+	script script
+	count  *message.Columns
 }
 
 func newSQL(h node.Host) (node.Node, error) {
@@ -106,7 +105,7 @@ func (n *sqlNode) begin(msg *message.Object) error {
 	case s.empty:
 		n.Host.Done(msg, nil)
 	case n.mode.reply == eachRow:
-		n.each(msg, load, s.text, params)
+		n.each(msg, load, s.text, params, func(err error) { n.Host.Done(msg, n.Checked(err)) })
 	case s.shortInsert && load == nil:
 		n.insert(msg, s.text, params)
 	case n.mode.reply == allRows:

@@ -3,6 +3,7 @@ package tester
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -84,8 +85,11 @@ func (r *rig) run(ctx context.Context, t *test, timeout time.Duration) Result {
 	defer cancel()
 	seen := &record{watched: r.watched, arrivals: map[string][][]byte{}, statuses: map[string]node.Status{}}
 	x := &trial{rig: r, record: seen}
+	scratch := filepath.Join(os.TempDir(), "duckflow-test-"+rand.Text())
+	defer os.RemoveAll(scratch)
 	x.engine = engine.New(engine.Options{
-		Types: r.types, Logger: slog.New(logHandler{record: seen}), Observer: seen, Trace: seen.trace,
+		Services: []any{node.Offline(scratch)},
+		Types:    r.types, Logger: slog.New(logHandler{record: seen}), Observer: seen, Trace: seen.trace,
 		Manual: !t.Schedules, VirtualTime: true, Epoch: t.Start.Local(),
 		LookupEnv: func(name string) (string, bool) {
 			if v, ok := t.Env[name]; ok {
