@@ -144,7 +144,14 @@ func (s statement) guardedCopy(ctx context.Context, c copyTo, target string, rea
 		return s.run(ctx, append(splices, c.tail.Become(" "+tail)))
 	}
 	if c.option("RETURN_FILES", "RETURN_STATS") == nil {
-		return out.replace(ctx, all.inputs, doubt, func(temporary string) error { return write(temporary, ", USE_TMP_FILE false") })
+		return out.replace(ctx, all.inputs, doubt, func(temporary string) error {
+			return withinMemory(ctx, s.Session, func(more string) error {
+				if c.option("ROW_GROUP_SIZE", "CHUNK_SIZE") != nil {
+					more = ""
+				}
+				return write(temporary, ", USE_TMP_FILE false"+more)
+			})
+		})
 	}
 	// The result names the file that DuckDB wrote, so the temporary one must be its own.
 	if doubt != "" {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	duck "github.com/duckdb/duckdb-go/v2/mapping"
+
 	"duckflow/data/database"
 	"duckflow/data/files"
 	"duckflow/data/sqltext"
@@ -67,7 +69,7 @@ func (m Merge) Run(ctx context.Context, session *database.Session) (merged Merge
 	merged.Rows, merged.Files = merged.Carried, len(p.read)
 	if len(p.read) > 0 || !slices.Equal(p.record, out.sources) {
 		if merged.Rows, err = m.write(ctx, out, p); err != nil {
-			return merged, err
+			return merged, blame(ctx, session, p.read, err)
 		}
 	}
 	written, err := statSource(out.path)
@@ -125,6 +127,15 @@ func (m Merge) plan(out *output, chosen selection) (p plan, err error) {
 }
 
 func (m Merge) write(ctx context.Context, out *output, p plan) (rows int64, err error) {
+	if c := m.concatenation(ctx, out, p); c != nil {
+		return c.rows, out.replace(ctx, p.read, p.doubt, func(temporary string) error {
+			if err := c.write(ctx, temporary, out.recordText(p.record)); err != nil || len(p.read) == 0 {
+				return err
+			}
+			// Copying would not notice a damaged page, which would make the whole output unreadable.
+			return decodeAll(ctx, out.session, p.read)
+		})
+	}
 	query := out.scan()
 	if len(p.read) > 0 {
 		scan := fmt.Sprintf("SELECT * FROM read_parquet(%s, union_by_name = true)", List(spellings(p.read)))
@@ -143,13 +154,43 @@ func (m Merge) write(ctx context.Context, out *output, p plan) (rows int64, err 
 		options += ", COMPRESSION " + sqltext.Quote(m.Compression)
 	}
 	err = out.replace(ctx, p.read, p.doubt, func(temporary string) error {
-		count, err := out.session.Direct(ctx, fmt.Sprintf("COPY (%s) TO %s (%s)", m.sorted(query), sqltext.Quote(temporary), options))
-		if err == nil {
-			rows = count.First().Int
-		}
-		return err
+		return withinMemory(ctx, out.session, func(more string) error {
+			count, err := out.session.Direct(ctx, fmt.Sprintf("COPY (%s) TO %s (%s%s)", m.sorted(query), sqltext.Quote(temporary), options, more))
+			if err == nil {
+				rows = count.First().Int
+			}
+			return err
+		})
 	})
 	return rows, err
+}
+
+func (m Merge) concatenation(ctx context.Context, out *output, p plan) *concatenation {
+	if !m.changesNothing() || slices.ContainsFunc(p.read, mayBePartitioned) {
+		return nil
+	}
+	if !p.carry {
+		return concatenate(ctx, p.read, m.Compression)
+	}
+	self, _ := statSource(out.path)
+	return concatenate(ctx, append([]source{self}, p.read...), m.Compression)
+}
+
+func decodeAll(ctx context.Context, session *database.Session, inputs []source) error {
+	_, err := session.Direct(ctx, fmt.Sprintf("SELECT bit_xor(hash(COLUMNS(*))) FROM read_parquet(%s)", List(spellings(inputs))))
+	return err
+}
+
+// blame finds the damaged file, which DuckDB does not name when a page cannot be decoded.
+func blame(ctx context.Context, session *database.Session, inputs []source, err error) error {
+	if failure, ok := errors.AsType[*database.Error](err); ok && failure.Type == duck.ErrorTypeInvalid {
+		for i, input := range inputs {
+			if again := decodeAll(ctx, session, inputs[i:i+1]); again != nil && again.Error() == err.Error() {
+				return fmt.Errorf("%s is damaged: %w", input.spelled, err)
+			}
+		}
+	}
+	return err
 }
 
 // remove deletes the inputs that are still as they were when merged.

@@ -73,8 +73,8 @@ func (out *output) read(ctx context.Context) error {
 		return err
 	}
 	defer file.Close()
-	magic, err := io.ReadAll(io.LimitReader(file, 4))
-	if out.exists = string(magic) == "PAR1"; !out.exists {
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(magic))))
+	if out.exists = string(start) == magic; !out.exists {
 		return err
 	}
 	found, err := out.session.Direct(ctx, fmt.Sprintf("SELECT value FROM parquet_kv_metadata(%s) WHERE key = '%s'", List([]string{out.path}), sourcesKey))
@@ -89,15 +89,19 @@ func (out *output) read(ctx context.Context) error {
 	return err
 }
 
-// record returns sources as the SQL string to store under sourcesKey.
+// record returns sources as the SQL value to store under sourcesKey.
 func (out *output) record(sources []source) string {
+	// DuckDB stores a BLOB as it is, and reads a string's escapes.
+	return "encode(" + sqltext.Quote(out.recordText(sources)) + ")"
+}
+
+func (out *output) recordText(sources []source) string {
 	stored := slices.Clone(sources)
 	for i := range stored {
 		stored[i].Path, _ = filepath.Rel(filepath.Dir(out.path), stored[i].Path)
 	}
 	text, _ := json.Marshal(stored)
-	// DuckDB stores a BLOB as it is, and reads a string's escapes.
-	return "encode(" + sqltext.Quote(string(text)) + ")"
+	return string(text)
 }
 
 // carried returns the record of a new output that has this one's rows and those of added.

@@ -72,6 +72,10 @@ func (t Transform) apply(ctx context.Context, session *database.Session, scan st
 	return query, nil
 }
 
+func (t Transform) changesNothing() bool {
+	return len(t.Rename)+len(t.Compute)+len(t.Drop) == 0 && strings.TrimSpace(t.Filter+t.Sort) == ""
+}
+
 func (t Transform) renamed(scan string, columns []string, adding bool) (query string, names []string, err error) {
 	if len(t.Rename) == 0 {
 		return scan, columns, nil
