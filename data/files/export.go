@@ -72,6 +72,9 @@ func (ex Export) parquet(ctx context.Context, session *database.Session) (string
 
 // WriteWhole has write fill a temporary file, and gives that path's name once it is on disk.
 func WriteWhole(path string, write func(temporary string) error) error {
+	if isStream(path) {
+		return write(path)
+	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

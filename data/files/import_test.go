@@ -1,8 +1,11 @@
 package files
 
 import (
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,6 +71,22 @@ func TestSeveralFiles(t *testing.T) {
 
 	require.NoError(t, b.load(Replace, ReadOptions{}, "file://"+b.dir+"/c.csv"))
 	assert.Equal(t, "n DOUBLE; 2.6", b.show("SELECT n FROM t"))
+}
+
+func TestAPipeIsReadOnceAndNotReplaced(t *testing.T) {
+	b := newBench(t)
+	pipe := filepath.Join(b.dir, "pipe.csv")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	go func() { _ = os.WriteFile(pipe, []byte("n\n"+strings.Repeat("1\n", 50_000)+"0.5\n"), 0) }()
+	require.NoError(t, b.load(Fail, ReadOptions{}, pipe))
+	b.exec("CREATE TABLE source AS SELECT sum(n) AS n FROM t")
+	reader, err := os.OpenFile(pipe, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	require.NoError(t, err)
+	defer reader.Close()
+	_, err = b.save("pipe.csv", WriteOptions{})
+	require.NoError(t, err)
+	text, _ := io.ReadAll(reader)
+	assert.Equal(t, "n\n50000.5\n", string(text))
 }
 
 func TestJSON(t *testing.T) {

@@ -24,7 +24,7 @@ func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 		f := &files[i]
 		err := f.read(func(io.Reader) error { return nil })
 		if err == nil && (f.recoded || f.marked) {
-			err = f.rewrite(r.Relation, func(out io.Writer, text io.Reader) error { _, err := io.Copy(out, text); return err })
+			err = f.rewrite(r.Relation, copyText)
 		}
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", f.name, err)

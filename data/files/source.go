@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"duckflow/data/database"
@@ -151,15 +152,21 @@ func (r *reading) rows(ctx context.Context, paths []string, fallback Format) (st
 		}
 		return fmt.Sprintf("SELECT * FROM read_parquet(%s, union_by_name = %t)", sqltext.QuoteList(paths), len(paths) > 1), nil
 	}
+	// A second attempt would find a pipe empty, and fetch a URL again.
+	r.mayGuess = r.mayGuess && !slices.ContainsFunc(paths, func(path string) bool { return IsRemote(path) || isStream(path) })
 	files := make([]textFile, len(paths))
 	for i, path := range paths {
 		f := &files[i]
 		f.name, f.path = path, path
 		f.encoding, _ = r.options.encoding()
+		var err error
 		if _, f.compression = kindOf(path); IsRemote(path) {
-			if err := r.fetch(ctx, f); err != nil {
-				return "", err
-			}
+			err = r.fetch(ctx, f)
+		} else if isStream(path) {
+			err = f.rewrite(r.Relation, copyText)
+		}
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	switch format {

@@ -97,3 +97,14 @@ func (f *textFile) rewrite(r *Relation, write func(io.Writer, io.Reader) error) 
 	*f = textFile{name: f.name, path: copied.Name(), compression: "none"}
 	return errors.Join(err, copied.Close())
 }
+
+func copyText(out io.Writer, text io.Reader) error {
+	_, err := io.Copy(out, text)
+	return err
+}
+
+// isStream reports whether path is a pipe or a device, which can be neither read twice nor replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
