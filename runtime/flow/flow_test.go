@@ -104,6 +104,13 @@ func TestDecodeTakesWhatTheEditorSaves(t *testing.T) {
 	assert.Regexp(t, `^'Port' .*; 'Rate' .*$`, flow.Decode(map[string]any{"Port": "many", "Rate": "fast"}, &got).Error())
 }
 
+func TestAnotherEncodingIsRefused(t *testing.T) {
+	_, err := flow.Parse([]byte("[\n{\"id\":\"caf\xe9\",\"type\":\"x\"}]"))
+	if want := "line 2, column 11: this is not UTF-8"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(subflows)
 	f.Add(tower(3, 2))

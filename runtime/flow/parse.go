@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -42,6 +43,10 @@ func Entries(file []byte) ([]map[string]any, error) {
 	var document any
 	if err := json.Unmarshal(file, &document); err != nil {
 		return nil, locate(file, err)
+	}
+	// The decoder has put U+FFFD for such bytes, in names and code alike.
+	if _, valid, err := transform.Bytes(encoding.UTF8Validator, file); err != nil {
+		return nil, errorAt(file, int64(valid), errors.New("this is not UTF-8: save the file as UTF-8"))
 	}
 	if wrapper, ok := document.(map[string]any); ok {
 		if document, ok = wrapper["flows"]; !ok {
