@@ -58,11 +58,14 @@ bench/node_modules/.package-lock.json: bench/package-lock.json
 	cd bench && npm ci
 
 # Runs each fuzz target for FUZZTIME. ONLY is a pattern for their names. What fails is saved in testdata/fuzz, as a test.
+# Only our own code is instrumented: go test -fuzz would rebuild every dependency, and chase coverage there.
 FUZZTIME ?= 20s
 .PHONY: fuzz
 fuzz:
 	@git grep --untracked -oE '^func Fuzz\w+' -- '*_test.go' | sed 's/:func / /' | grep -E ' .*$(ONLY)' | { status=0; \
 	while read -r file target; do \
 		echo "$$file: $$target"; \
-		nice go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s -parallel 1 </dev/null || status=1; \
+		nice go test -c -o bin/fuzz.test -vet=off -gcflags='duckflow/...=-d=libfuzzer' "./$${file%/*}" && (cd "$${file%/*}" && \
+		nice $(CURDIR)/bin/fuzz.test -test.run '^$$' -test.fuzz "^$$target\$$" -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 5s \
+			-test.parallel 1 -test.fuzzcachedir "$(CURDIR)/bin/fuzz/$${file%/*}" </dev/null) || status=1; \
 	done; exit $$status; }
