@@ -78,7 +78,7 @@ func WriteWhole(path string, write func(temporary string) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	partial, release, err := partialDir(filepath.Dir(path))
+	partial, release, err := PartialDir(filepath.Dir(path))
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}

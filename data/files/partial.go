@@ -9,10 +9,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// partialDir makes the hidden directory in dir where files are written before
+// PartialDir makes the hidden directory in dir where files are written before
 // they get their names. Writers share a lock on dir; one that finds itself
 // alone, as it starts or in release, removes whatever a crash left.
-func partialDir(dir string) (partial string, release func(), err error) {
+func PartialDir(dir string) (partial string, release func(), err error) {
 	partial = filepath.Join(dir, ".duckflow-partial")
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	release = func() {

@@ -83,8 +83,9 @@ func TestMergeAfterACrashAtEachStep(t *testing.T) {
 	for _, left := range [][]string{{"a"}, {"b"}, {"a", "b"}} {
 		t.Run(fmt.Sprint(left), func(t *testing.T) {
 			f := newFolder(t)
-			m := parquet.Merge{Inputs: []string{"dir/*"}, Output: merged, DeleteInputs: true}
-			require.NoError(t, os.WriteFile("dir/.Merged.parquet8674665223082153551", []byte("PAR1 cut short"), 0o666))
+			m := parquet.Merge{Inputs: []string{"dir/**"}, Output: merged, DeleteInputs: true}
+			require.NoError(t, os.Mkdir("dir/.duckflow-partial", 0o777))
+			require.NoError(t, os.WriteFile("dir/.duckflow-partial/.Merged.parquet8674665223082153551", []byte("PAR1 cut short"), 0o666))
 			for _, name := range left {
 				require.NoError(t, os.Link("dir/"+name+".parquet", name))
 			}
@@ -95,7 +96,7 @@ func TestMergeAfterACrashAtEachStep(t *testing.T) {
 			f.write("dir/c.parquet", "SELECT 4 n")
 			require.Equal(t, len(left)+1, f.merge(m).Deleted)
 			f.holds(merged, "1 2 3 4")
-			f.Gives("FROM glob('dir/*')", merged)
+			f.Gives("FROM glob('dir/**')", merged)
 		})
 	}
 }

@@ -1,14 +1,15 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,39 +31,33 @@ const (
 type output struct {
 	session *database.Session
 	path    string // canonical
-	lock    *flock.Flock
+	// partial is the folder of unfinished files.
+	partial string
+	close   func()
 	// exists is true if it is Parquet, and recorded if it also lists its sources.
 	exists, recorded bool
 	sources          []source
 }
 
-// openOutput waits until no other merge, in any process, is writing into the file's folder.
+// openOutput waits until no other merge, in any process, is writing the file.
 func openOutput(ctx context.Context, session *database.Session, path string) (*output, error) {
 	out := &output{session: session, path: files.Canonical(path)}
-	out.lock = flock.New(filepath.Dir(out.path), flock.SetFlag(os.O_RDONLY))
-	// Some network file systems cannot lock a folder, which is no reason to write nothing.
-	if locked, _ := out.lock.TryLockContext(ctx, lockInterval); locked {
-		out.sweep()
+	partial, release, err := files.PartialDir(filepath.Dir(out.path))
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
-	if err := out.read(ctx); err != nil {
+	lock := flock.New(filepath.Join(partial, filepath.Base(out.path)+".lock"))
+	out.partial, out.close = partial, func() {
+		_ = lock.Close()
+		release()
+	}
+	// Some network file systems have no locks, which is no reason to write nothing.
+	_, _ = lock.TryLockContext(ctx, lockInterval)
+	if err := cmp.Or(context.Cause(ctx), out.read(ctx)); err != nil {
 		out.close()
 		return nil, fmt.Errorf("cannot tell what %s holds, so it is not replaced: %w", out.path, err)
 	}
 	return out, nil
-}
-
-func (out *output) close() { _ = out.lock.Close() }
-
-// sweep removes the temporary files that a crash left.
-func (out *output) sweep() {
-	dir, name := filepath.Split(out.path)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		const shortestSuffix = 10
-		if suffix, ours := strings.CutPrefix(entry.Name(), "."+name); ours && len(suffix) >= shortestSuffix && strings.Trim(suffix, "0123456789") == "" {
-			_ = os.Remove(dir + entry.Name())
-		}
-	}
 }
 
 func (out *output) read(ctx context.Context) error {
@@ -237,6 +232,7 @@ func (out *output) choose(ctx context.Context, patterns []string) (chosen select
 	if err != nil {
 		return chosen, err
 	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(filepath.Dir(path)) == filepath.Base(out.partial) })
 	all, err := statSources(paths)
 	chosen.inputs = slices.DeleteFunc(all, func(s source) bool { return s.Path == out.path })
 	chosen.matched = len(chosen.inputs) < len(paths)

@@ -130,7 +130,7 @@ func (c copyTo) option(names ...string) sqltext.TokenList {
 }
 
 func (c copyTo) writesOneParquetFile(target string) bool {
-	if c.option("PARTITION_BY", "PER_THREAD_OUTPUT", "FILE_SIZE_BYTES", "ROW_GROUPS_PER_FILE") != nil {
+	if c.option("PARTITION_BY", "PER_THREAD_OUTPUT", "FILE_SIZE_BYTES", "ROW_GROUPS_PER_FILE", "FILENAME_PATTERN") != nil {
 		return false
 	}
 	if format := c.option("FORMAT"); format != nil {
