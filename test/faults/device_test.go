@@ -111,6 +111,7 @@ func (d *device) launch(args ...string) {
 	process := exec.Command(binary(d.t), append([]string{"serve", "--userDir", d.dir, "--host", "127.0.0.1", "--port", "0", "-D", "socketHost=127.0.0.1"}, args...)...)
 	process.Dir, process.Stdout, process.Stderr = d.dir, log, log
 	process.Env = append([]string{"HOME=" + d.dir, fmt.Sprint("DUCKFLOW_MEMORY=", memoryCap), "AWS_EC2_METADATA_DISABLED=true"}, d.env...)
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // in case the tests time out
 	require.NoError(d.t, process.Start())
 	exited := make(chan struct{})
 	d.process, d.exited, d.client = process, exited, &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 16}}
