@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 WORKSPACE ?= .workspace
 
-.PHONY: build conformance editor run test-browser test test-integration lint
+.PHONY: build conformance editor run test-browser test-npm test test-integration lint
 
 build: editor
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/duckflow ./cmd/duckflow
@@ -40,6 +40,13 @@ test-faults: build
 test-browser: build node_modules/.package-lock.json
 	node --test --test-concurrency=1 editor/test/*.test.mjs
 
+# Runs real npm packages in the Node.js host, and their dashboards in Chromium.
+test-npm: build node_modules/.package-lock.json test/npm/node_modules/.package-lock.json
+	node --test --test-concurrency=1 test/npm/*.test.mjs
+
+test/npm/node_modules/.package-lock.json: test/npm/package-lock.json
+	cd test/npm && npm ci
+
 lint: node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
@@ -51,7 +58,7 @@ conformance: build
 
 # Needs Node.js 22.9 or later, for Node-RED 5. ONLY is a pattern for workloads' names.
 .PHONY: bench
-bench: build bench/node_modules/.package-lock.json
+bench: build bench/node_modules/.package-lock.json test/npm/node_modules/.package-lock.json
 	node bench/run.mjs '$(ONLY)'
 
 bench/node_modules/.package-lock.json: bench/package-lock.json

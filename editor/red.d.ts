@@ -78,7 +78,7 @@ declare namespace RED {
     number(blankAllowed?: boolean): (value: unknown) => boolean | string;
     regex(pattern: RegExp): (value: unknown) => boolean | string;
   };
-  const settings: { duckflowVersion: string; get(key: string): any };
+  const settings: { duckflowVersion: string; get(key: string): any; theme(path: string): any };
   function notify(text: string | JQuery, options?: string | { type?: string; timeout?: number }): void;
 }
 

@@ -15,6 +15,7 @@ import (
 	"duckflow/nodes/duckdb"
 	"duckflow/runtime/console"
 	"duckflow/runtime/engine"
+	"duckflow/runtime/host"
 	"duckflow/runtime/node"
 	"duckflow/runtime/routes"
 	"duckflow/runtime/server"
@@ -65,6 +66,7 @@ type app struct {
 
 	// These are set by startEngine.
 	engine  *engine.Engine
+	host    *host.Host
 	monitor *ops.Monitor
 	site    *server.Site
 }
@@ -118,8 +120,11 @@ func (o *appOptions) open(flowFile, defaultDir string) (a *app, err error) {
 	if a.dir, err = storage.Open(s, a.log); err != nil {
 		return nil, err
 	}
-	a.palette, err = server.NewPalette(a.editor.NodeSets(), a.types, s, a.dir)
-	return a, err
+	if a.palette, err = server.NewPalette(a.editor.NodeSets(), a.types, s, a.dir); err != nil {
+		return nil, err
+	}
+	a.palette.Packages.Log = a.log
+	return a, nil
 }
 
 func newLogger(terminal *console.Console, s *settings.Settings) *slog.Logger {
@@ -136,15 +141,22 @@ func (a *app) startEngine(observer engine.Observer, manual bool) error {
 	if err != nil {
 		return err
 	}
+	login := auth.NewLogin(a.settings.AdminAuth, a.dir)
+	a.host = a.newHost(login, observer, manual)
 	a.engine = engine.New(engine.Options{
+		Host:  a.host.TypeOf,
 		Types: a.types, Logger: a.log, Observer: observer, Manual: manual, Context: context, Services: a.services(),
 	})
 	a.monitor = ops.New(a.engine)
-	a.site = server.NewSite(a.settings, a.routes, a.monitor, auth.NewLogin(a.settings.AdminAuth, a.dir), a.log)
+	a.site = server.NewSite(a.settings, a.routes, a.monitor, login, a.log)
+	a.site.Host = a.host
 	a.monitor.Registry.MustRegister(a.collectors()...)
 	return nil
 }
 
 func (a *app) close() error {
-	return errors.Join(a.site.Close(func() error { return drain(a.engine.Close) }), a.terminal.Close())
+	return errors.Join(a.site.Close(func() error {
+		defer a.host.Close()
+		return drain(a.engine.Close)
+	}), a.terminal.Close())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"duckflow/nodes"
 	"duckflow/runtime/check"
 	"duckflow/runtime/host/npm"
 )
@@ -55,9 +56,10 @@ func (o checkOptions) check(ctx context.Context, path string) (*check.Report, er
 		return nil, err
 	}
 	credentials, unreadable := a.dir.ReadCredentials()
+	_, noNode := npm.Node()
 	report, err := check.Flow(ctx, file, check.Options{
 		Types: a.types, Disabled: a.palette.Disabled, Credentials: credentials,
-		Installed: npm.Scan(a.dir.Path, func(string) bool { return true }),
+		LeftOut: nodes.LeftOut(), Installed: a.palette.Packages.Catalog(), NoHost: noNode,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -46,6 +46,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		runCommand(),
 		checkCommand(),
+		installCommand(),
 		sqlCommand(),
 		ingestCommand(),
 		testCommand(),

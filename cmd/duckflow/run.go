@@ -121,6 +121,12 @@ func (o runOptions) drive(ctx context.Context, a *app, deployment engine.Deploym
 	if missing := e.Missing(deployment.Graph); o.once && !o.allowMissing && len(missing) > 0 {
 		return missingError(missing)
 	}
+	hosted := a.hostedTypes(deployment)
+	if o.once && !o.allowMissing && hosted != nil {
+		if err := a.host.Prepare(ctx, hosted); err != nil {
+			return fmt.Errorf("the flow would only half run: %w", err)
+		}
+	}
 	portGiven := o.flags.Changed("port")
 	if portGiven {
 		if err := a.site.Listen(); err != nil {
@@ -130,7 +136,7 @@ func (o runOptions) drive(ctx context.Context, a *app, deployment engine.Deploym
 	if err := e.DeployWith(ctx, deployment); err != nil {
 		return err
 	}
-	if wanted := !o.once && (a.routes.Len() > 0 || a.settings.Static != nil); wanted && !portGiven {
+	if !o.once && !portGiven && (a.routes.Len() > 0 || a.settings.Static != nil || hosted != nil && a.host.Serves(ctx)) {
 		if err := a.site.Listen(); err != nil {
 			return err
 		}

@@ -46,12 +46,8 @@ func serveCommand() *cobra.Command {
 }
 
 func (o serveOptions) serve(ctx context.Context, flowFile string) error {
-	if o.userDir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return errors.Join(errors.New("name a user directory with --userDir"), err)
-		}
-		o.userDir = filepath.Join(home, ".duckflow")
+	if err := o.useHome(); err != nil {
+		return err
 	}
 	if o.title != "" {
 		_ = os.WriteFile("/proc/self/comm", []byte(o.title), 0) // Other systems have no such name.
@@ -100,5 +96,17 @@ func (o serveOptions) drive(ctx context.Context, a *app, hub *comms.Hub) error {
 	}
 	a.site.Serve()
 	a.monitor.Supervise(ctx)
+	return nil
+}
+
+// useHome makes ~/.duckflow the user directory if no flag names one.
+func (o *appOptions) useHome() error {
+	if o.userDir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return errors.Join(errors.New("name a user directory with --userDir"), err)
+		}
+		o.userDir = filepath.Join(home, ".duckflow")
+	}
 	return nil
 }

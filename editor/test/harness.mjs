@@ -17,7 +17,7 @@ export const binary = process.env.DUCKFLOW ?? join(import.meta.dirname, "../../b
 /**
  * @typedef {object} Options
  * @property {object[]} [flows] the flow file
- * @property {object} [settings] what settings.js exports
+ * @property {object | string} [settings] what settings.js exports, or its text
  * @property {string} [copy] a directory to start from
  * @property {"light" | "dark"} [theme]
  * @property {RegExp} [expected] console errors that the test provokes
@@ -32,7 +32,7 @@ export async function serve(t, { flows, settings, copy } = {}) {
   const dir = await mkdtemp(join(tmpdir(), "duckflow-"));
   if (copy) await cp(copy, dir, { recursive: true });
   if (flows) await writeFile(join(dir, "flows.json"), JSON.stringify(flows));
-  if (settings) await writeFile(join(dir, "settings.js"), `module.exports = ${JSON.stringify(settings)}`);
+  if (settings) await writeFile(join(dir, "settings.js"), typeof settings === "string" ? settings : `module.exports = ${JSON.stringify(settings)}`);
   const server = spawn(binary, ["serve", "--userDir", ".", "--port", "0"], { cwd: dir, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "close");
   t.after(async () => {
@@ -50,7 +50,7 @@ export async function serve(t, { flows, settings, copy } = {}) {
     });
     exited.then(() => reject(new Error(`duckflow exited:\n${log}`)), reject);
   });
-  return { url, dir };
+  return { url, dir, pid: server.pid, log: () => log };
 }
 
 /**
@@ -82,7 +82,7 @@ export async function open(t, options = {}) {
   const editor = new Editor(await context.newPage(), url, dir);
   t.after(() => assert.deepEqual(faults.filter((fault) => !options.expected?.test(fault)), []));
   await editor.page.goto(url);
-  if (!options.settings || !("adminAuth" in options.settings)) await editor.loaded();
+  if (!JSON.stringify(options.settings ?? {}).includes("adminAuth")) await editor.loaded();
   return editor;
 }
 

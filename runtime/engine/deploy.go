@@ -40,7 +40,6 @@ func (e *Engine) Missing(graph *flow.Graph) []*flow.Node {
 	})
 }
 
-// typeOf does not mistake a canvas node for the config node of the same name.
 func (e *Engine) typeOf(saved *flow.Node) (node.Type, bool) {
 	switch saved.Role {
 	case flow.SubflowInput:
@@ -48,8 +47,10 @@ func (e *Engine) typeOf(saved *flow.Node) (node.Type, bool) {
 	case flow.SubflowStatus:
 		return node.Type{New: e.newSubflowStatus}, true
 	}
-	t, known := e.types[saved.Type]
-	return t, known && (!t.Config || !saved.OnCanvas)
+	if t, hosted := e.hostedType(saved); hosted {
+		return t, true
+	}
+	return e.nativeType(saved)
 }
 
 // Deploy is a full [Engine.DeployWith] with no stored credentials.
@@ -126,6 +127,9 @@ func (e *Engine) replaceNodes(saved []*flow.Node) (added []*instance) {
 	}
 	for _, n := range e.order {
 		n.connect()
+		if rewirer, ok := n.impl.(node.Rewirer); ok {
+			rewirer.Rewire(n.saved.Wires)
+		}
 	}
 	e.pressure.routes++
 	for _, n := range oldOrder {

@@ -40,6 +40,8 @@ type Options struct {
 	LookupEnv func(name string) (string, bool)
 	// Services are what node.Shared returns for their types.
 	Services []any
+	// Host, if set, may take on a node, whether or not Types has its type.
+	Host func(saved *flow.Node, native bool) (node.Type, bool)
 	// Trace, if set, is shown each message on the loop just before a node gets it.
 	Trace func(to node.Info, msg *message.Object)
 	// Context configures the context stores. If one cannot be read, every

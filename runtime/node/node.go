@@ -69,6 +69,15 @@ type Closer interface {
 	Close(removed bool)
 }
 
+// Rewirer is a node that stays through a deploy and needs to know its wires.
+type Rewirer interface{ Rewire(wires [][]string) }
+
+// Neighbours is what a [Host] offers a node that runs in another process.
+type Neighbours interface {
+	// NativeConfig returns, for reading its settings, the host of a built-in config node, or nil.
+	NativeConfig(id string) Host
+}
+
 // Button is a node that can be fired by hand or by `run --once`.
 type Button interface {
 	// Press fires the node. body is what the editor posted, or nil.

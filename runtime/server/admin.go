@@ -78,13 +78,17 @@ func (a *Admin) Handle(method, path, permission string, handler http.Handler) {
 
 // route answers a handler's error as the Admin API documents.
 func (a *Admin) route(method, path, permission string, handler func(*gin.Context) error) {
+	a.routeUpTo(a.settings.APIMaxLength, method, path, permission, handler)
+}
+
+func (a *Admin) routeUpTo(maxBody int64, method, path, permission string, handler func(*gin.Context) error) {
 	a.api.Handle(method, path, func(c *gin.Context) {
 		user, known := a.login.Identify(auth.Token(c.Request))
 		if !known || !user.May(permission) {
 			unauthorized(c.Writer)
 		} else {
 			c.Set(userKey{}, user)
-			c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, a.settings.APIMaxLength)
+			c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBody)
 			if err := handler(c); err != nil {
 				a.fail(c, err)
 			}

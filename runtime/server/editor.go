@@ -33,9 +33,16 @@ func (a *Admin) routeEditor() {
 		c.JSON(http.StatusOK, gin.H{"header": header, "themes": []string{}})
 	})
 	a.api.GET("/locales/*rest", func(c *gin.Context) {
-		_ = answer(c, a.Editor.Messages(strings.TrimSuffix(rest(c), ".json"), c.Query("lng")))
+		namespace := strings.TrimSuffix(rest(c), ".json")
+		for _, set := range append(a.Palette.packageSets(), a.plugins()...) {
+			if set.ID() == namespace && set.Messages != nil {
+				_ = answer(c, set.Messages(c.Query("lng")))
+				return
+			}
+		}
+		_ = answer(c, a.Editor.Messages(namespace, c.Query("lng")))
 	})
-	a.route(http.MethodGet, "/icons", "nodes.read", func(c *gin.Context) error { return answer(c, a.Editor.Icons()) })
+	a.route(http.MethodGet, "/icons", "nodes.read", func(c *gin.Context) error { return answer(c, a.icons()) })
 	// The udp dialog asks this to warn of a clash, which we report on the node instead.
 	a.route(http.MethodGet, "/udp-ports/:id", "udp-ports.read", func(c *gin.Context) error { return answer(c, []string{}) })
 }
@@ -50,7 +57,7 @@ func (a *Admin) serveAsset(c *gin.Context) bool {
 		addSlash(c.Writer, c.Request)
 		return true
 	}
-	return a.Editor.Serve(c.Writer, c.Request, name)
+	return a.Editor.Serve(c.Writer, c.Request, name) || a.servePackageFile(c, name)
 }
 
 func (a *Admin) explainMissingEditor(w http.ResponseWriter, r *http.Request) bool {

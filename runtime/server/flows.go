@@ -123,7 +123,11 @@ func (a *Admin) getCredentials(c *gin.Context) error {
 	if stored := saved.Credentials[id]; stored != nil {
 		for _, n := range saved.Nodes() {
 			if nodeType := n.Text("type"); n.Text("id") == id {
-				return answer(c, deploy.Visible(nodeType, a.Palette.types[nodeType].Credentials, stored))
+				declared, err := a.declaredCredentials(c, nodeType)
+				if err != nil {
+					return err
+				}
+				return answer(c, deploy.Visible(nodeType, declared, stored))
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func (a *Admin) checkCaller(c *gin.Context) {
 		c.Abort()
 	}
 	switch {
-	case a.settings.RequireHTTPS && r.TLS == nil && r.Header.Get("X-Forwarded-Proto") != "https":
+	case a.needsHTTPS(r):
 		c.Redirect(http.StatusFound, "https://"+hostname(r.Host)+r.URL.RequestURI())
 		c.Abort()
 	case !a.trustsHost(r):
@@ -52,6 +52,10 @@ func (a *Admin) checkCaller(c *gin.Context) {
 		c.Header("Cache-Control", "no-store")
 		c.Header("X-Content-Type-Options", "nosniff")
 	}
+}
+
+func (a *Admin) needsHTTPS(r *http.Request) bool {
+	return a.settings.RequireHTTPS && r.TLS == nil && r.Header.Get("X-Forwarded-Proto") != "https"
 }
 
 func hostname(hostPort string) string {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"os"
 
 	"github.com/gin-gonic/gin"
 
@@ -22,16 +23,23 @@ func (a *Admin) routeLibrary() {
 }
 
 func (a *Admin) getLibrary(c *gin.Context) error {
-	library := a.Flows.Dir.Library()
-	if name := c.Param("library"); name == "examples" {
-		library = a.Editor.Examples()
-	} else if name != "local" {
+	library, kind, path := a.Flows.Dir.Library(), c.Param("kind"), rest(c)
+	name := c.Param("library")
+	switch installed, below := a.inPackage(path); {
+	case name == "local":
+	case name != "examples":
 		return notFound("the library " + name)
+	case installed != nil && a.isInstalled(installed.Name):
+		library, kind, path = os.DirFS(installed.Dir), "examples", below
+	default:
+		library = a.Editor.Examples()
 	}
-	entry, err := storage.ReadLibrary(library, c.Param("kind"), rest(c))
+	entry, err := storage.ReadLibrary(library, kind, path)
 	switch {
 	case err != nil:
 		return err
+	case name == "examples" && rest(c) == "":
+		return answer(c, append(entry.Listing, a.packagesWithExamples()...))
 	case entry.Listing != nil:
 		return answer(c, entry.Listing)
 	case c.Param("kind") == "flows":

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"duckflow/editor"
+	"duckflow/runtime/host/npm"
 	"duckflow/runtime/node"
 	"duckflow/runtime/storage"
 	"duckflow/runtime/storage/settings"
@@ -13,6 +14,9 @@ import (
 
 // Palette is the node sets that the engine can run, and which are turned off.
 type Palette struct {
+	// Packages adds the sets that run in Node.js.
+	Packages *npm.Manager
+
 	types map[string]node.Type
 	dir   *storage.UserDir
 
@@ -26,6 +30,7 @@ type Palette struct {
 // remaining types as sets that have no dialog.
 func NewPalette(sets []editor.NodeSet, types []node.Type, s *settings.Settings, dir *storage.UserDir) (*Palette, error) {
 	p := &Palette{types: map[string]node.Type{}, dir: dir, excluded: map[string]bool{}, disabled: map[string]bool{}}
+	p.Packages = &npm.Manager{Dir: dir.Path, Policy: s.ExternalModules.Palette, ReadOnly: s.ReadOnly, Includes: s.NodesIncludes, Excludes: s.NodesExcludes}
 	for _, t := range types {
 		p.types[t.Name] = t
 	}
@@ -60,7 +65,7 @@ func NewPalette(sets []editor.NodeSet, types []node.Type, s *settings.Settings, 
 }
 
 // Sets lists the sets in palette order.
-func (p *Palette) Sets() []editor.NodeSet { return p.sets }
+func (p *Palette) Sets() []editor.NodeSet { return slices.Concat(p.sets, p.packageSets()) }
 
 func (p *Palette) enabled(set editor.NodeSet) bool {
 	p.mu.Lock()
@@ -70,6 +75,11 @@ func (p *Palette) enabled(set editor.NodeSet) bool {
 
 // Disabled reports a type that the settings exclude or the user turned off.
 func (p *Palette) Disabled(nodeType string) bool {
+	if provider := p.Packages.Catalog().Provider(nodeType); provider != nil && p.types[nodeType].Name == "" {
+		return slices.ContainsFunc(provider.Nodes, func(set npm.Set) bool {
+			return slices.Contains(set.Types, nodeType) && !p.enabled(packageSet(provider, set))
+		})
+	}
 	return p.excluded[nodeType] || slices.ContainsFunc(p.sets, func(set editor.NodeSet) bool {
 		return slices.Contains(set.Types, nodeType) && !p.enabled(set)
 	})

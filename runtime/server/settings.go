@@ -14,6 +14,9 @@ import (
 	"duckflow/runtime/server/deploy"
 )
 
+// publicCatalogue is what the palette manager lists; see editor/plugins/catalogue.js.
+const publicCatalogue = "https://catalogue.nodered.org/catalogue.json"
+
 func (a *Admin) routeSettings() {
 	a.route(http.MethodGet, "/settings", "settings.read", a.getSettings)
 	a.route(http.MethodGet, "/settings/user", "settings.read", a.getPreferences)
@@ -24,6 +27,10 @@ func (a *Admin) routeSettings() {
 func (a *Admin) getSettings(c *gin.Context) error {
 	s, theme := a.settings, a.settings.EditorTheme
 	stores, fallback := a.Flows.Engine.ContextStores()
+	policy, catalogue := s.ExternalModules.Palette, ""
+	if policy.AllowInstall = new(a.mayInstall()); theme.Palette.Catalogues == nil {
+		catalogue = publicCatalogue
+	}
 	shown := gin.H{
 		"version": editor.Version, "duckflowVersion": a.Version,
 		"httpNodeRoot": cmp.Or(s.NodeRoot, "/"), "flowFilePretty": s.FlowFilePretty, "flowEncryptionType": a.Flows.Dir.KeyType(),
@@ -36,12 +43,22 @@ func (a *Admin) getSettings(c *gin.Context) error {
 		"codeEditor": gin.H{"lib": "monaco", "options": orEmpty(theme.CodeEditor.Options)},
 		// The rest keeps the editor off the internet, and hides what we lack.
 		"telemetryEnabled": false,
-		"externalModules":  gin.H{"palette": gin.H{"allowInstall": false, "allowUpload": false}},
+		"externalModules":  withoutNil(gin.H{"palette": policy, "modules": s.ExternalModules.Modules}),
 		"editorTheme": withoutNil(gin.H{
 			"tours": false, "projects": gin.H{"enabled": false}, "multiplayer": gin.H{"enabled": false},
-			"palette":   withoutNil(gin.H{"catalogues": []string{}, "categories": categoryOrder(theme.Palette.Categories), "theme": theme.Palette.Theme}),
+			"palette": withoutNil(gin.H{
+				"catalogues": append([]string{}, theme.Palette.Catalogues...), "publicCatalogue": catalogue,
+				"categories": categoryOrder(theme.Palette.Categories), "theme": theme.Palette.Theme,
+			}),
 			"languages": a.Editor.Languages(), "menu": theme.Menu, "keymap": theme.Keymap, "deployButton": theme.DeployButton,
 		}),
+	}
+	if a.Host != nil {
+		for key, value := range a.Host.Settings() {
+			if _, ours := shown[key]; !ours {
+				shown[key] = value
+			}
+		}
 	}
 	if user := userOf(c); a.login.Enabled() {
 		described := gin.H{"permissions": user.Permissions, "username": user.Name}

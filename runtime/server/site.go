@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"duckflow/runtime/host"
 	"duckflow/runtime/routes"
 	"duckflow/runtime/server/auth"
 	"duckflow/runtime/server/ops"
@@ -31,6 +32,9 @@ const (
 
 // Site is everything on one port.
 type Site struct {
+	// Host, if not nil, has the routes of npm packages. Set it before serving.
+	Host *host.Host
+
 	settings *settings.Settings
 	routes   *routes.Table
 	monitor  *ops.Monitor
@@ -132,13 +136,17 @@ func under(r *http.Request, root string) bool {
 	return root != "" && (strings.HasPrefix(r.URL.Path, root) || r.URL.Path == root[:len(root)-1])
 }
 
-// admits lets OPTIONS through, since a browser sends a preflight without a
+// isPreflight lets OPTIONS through, since a browser sends a preflight without a
 // password. Nothing answers OPTIONS with content.
-func admits(basic *auth.Basic, w http.ResponseWriter, r *http.Request) bool {
-	return r.Method == http.MethodOptions && r.URL.Path != "/metrics" && r.Header.Get("Upgrade") == "" || basic.Admit(w, r)
+func isPreflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && r.URL.Path != "/metrics" && r.Header.Get("Upgrade") == ""
 }
 
-// ServeHTTP tries the Admin API, then the flows, then files.
+func admits(basic *auth.Basic, w http.ResponseWriter, r *http.Request) bool {
+	return isPreflight(r) || basic.Admit(w, r)
+}
+
+// ServeHTTP tries the Admin API, then the flows, then files, then npm packages.
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	inAdmin := under(r, s.settings.AdminRoot)
 	switch {
@@ -157,12 +165,26 @@ func (s *Site) serveRest(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.URL.Path == "/metrics" && !s.routes.Has(r, root):
 		s.serveMetrics(w, r)
-	case under(r, s.settings.NodeRoot) && (!admits(s.nodeBasic, w, r) || s.routes.Serve(w, r, root)):
+	case under(r, s.settings.NodeRoot) && (!s.admitsToFlows(w, r) || s.routes.Serve(w, r, root)):
 	case s.serveStatic(w, r):
+	case s.servePackageRoutes(w, r, under(r, s.settings.NodeRoot)):
 	case s.admin != nil && s.admin.explainMissingEditor(w, r):
 	default:
 		http.Error(w, "Cannot "+r.Method+" "+r.URL.EscapedPath(), http.StatusNotFound)
 	}
+}
+
+// admitsToFlows answers a request that it does not admit. The admin routes of
+// packages may lie under the same root, and need no password of the flows.
+func (s *Site) admitsToFlows(w http.ResponseWriter, r *http.Request) bool {
+	if isPreflight(r) {
+		return true
+	}
+	err := s.nodeBasic.Check(r)
+	if err != nil && !s.servePackageRoutes(w, r, false) {
+		auth.Refuse(w, err)
+	}
+	return err == nil
 }
 
 // serveMetrics is behind the editor's login or, if there is none, the endpoints'.

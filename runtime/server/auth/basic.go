@@ -32,13 +32,24 @@ func NewBasic(config *settings.Basic) *Basic {
 
 // Admit reports whether a request may go on; if not, it has been answered.
 func (b *Basic) Admit(w http.ResponseWriter, r *http.Request) bool {
+	err := b.Check(r)
+	Refuse(w, err)
+	return err == nil
+}
+
+// Check returns why a request may not go on, if it may not.
+func (b *Basic) Check(r *http.Request) error {
 	if b == nil {
-		return true
+		return nil
 	}
-	err := ErrRefused
 	if name, password, given := r.BasicAuth(); given {
-		err = b.check(r, name, password)
+		return b.check(r, name, password)
 	}
+	return ErrRefused
+}
+
+// Refuse answers with the error of [Basic.Check], unless it is nil.
+func Refuse(w http.ResponseWriter, err error) {
 	switch {
 	case errors.Is(err, ErrTooMany):
 		w.Header().Set("Retry-After", "600")
@@ -47,7 +58,6 @@ func (b *Basic) Admit(w http.ResponseWriter, r *http.Request) bool {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Authorization Required"`)
 		http.Error(w, "Unauthorized", http.StatusUnauthorized)
 	}
-	return err == nil
 }
 
 func (b *Basic) check(r *http.Request, name, password string) error {

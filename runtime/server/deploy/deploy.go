@@ -221,6 +221,17 @@ func (m *Manager) Reload() (string, error) {
 	return saved.Rev, m.runSaved()
 }
 
+// Retry starts the nodes that could not, now that their types may be there, and leaves the rest running.
+func (m *Manager) Retry() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	graph, err := flow.Parse(m.Saved().Flows)
+	if err != nil || !m.Running() {
+		return nil //nolint:nilerr // Flows that do not parse are not running, and have said why.
+	}
+	return m.run(graph, engine.ModifiedNodes)
+}
+
 // SetRunning starts or stops the flows, and remembers that for the next start.
 func (m *Manager) SetRunning(run bool) error {
 	m.mu.Lock()

@@ -21,7 +21,7 @@ import (
 // or say where the flows and their keys are.
 var guard = regexp.MustCompile(`^(adminAuth|http(Admin|Node|Static)Auth|http(Admin|Node)Middleware|webSocketNodeVerifyClient|` +
 	`https|requireHttps|uiHost|disableEditor|readOnly|credentialSecret|storageModule|flowFile|tlsConfigDisableLocalFiles|nodes(Ex|In)cludes|` +
-	`http(Admin|Node)Root|http(Admin|Node|Static)Cors\.origin|httpStatic\.(cors\.origin|middleware)|(ui|dashboard)\.(io)?[mM]iddleware)($|\.)`)
+	`http(Admin|Node)Root|http(Admin|Node|Static)Cors\.origin|httpStatic\.(cors\.origin|middleware))($|\.)`)
 
 // harmless matches the parts of guards that do not guard.
 var harmless = regexp.MustCompile(`^(adminAuth\.(users\.(image|email|name)|exchangeCodeExpiryTime)|https\.(ciphers|honorCipherOrder|secureOptions))$`)
@@ -148,6 +148,7 @@ func (r *review) drop(v any, name string) {
 		if isSet(v) {
 			r.guards = append(r.guards, name)
 		}
+	case name == "ui" || name == "dashboard": // The dashboards read the file themselves, in Node.js.
 	case isObject:
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			r.drop(object[key], name+"."+key)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"duckflow/runtime/flow"
+	"duckflow/runtime/host/npm"
 	"duckflow/runtime/message"
 	"duckflow/runtime/routes"
 )
@@ -66,6 +67,11 @@ type Settings struct {
 	ContextStorage map[string]any `json:"contextStorage"`
 	NodesExcludes  []string       `json:"nodesExcludes"`
 	NodesIncludes  []string       `json:"nodesIncludes"`
+
+	ExternalModules struct {
+		Palette npm.Policy     `json:"palette"`
+		Modules map[string]any `json:"modules"`
+	} `json:"externalModules"`
 
 	Logging struct {
 		Console Console `json:"console"`
@@ -158,8 +164,10 @@ type EditorTheme struct {
 		Enabled bool `json:"enabled"`
 	} `json:"projects"`
 	Palette struct {
-		Categories any `json:"categories"`
-		Theme      any `json:"theme"`
+		Categories any      `json:"categories"`
+		Catalogues []string `json:"catalogues"`
+		Editable   *bool    `json:"editable"`
+		Theme      any      `json:"theme"`
 	} `json:"palette"`
 	CodeEditor struct {
 		Options map[string]any `json:"options"`

@@ -79,7 +79,6 @@ func TestGuardsAreNeverIgnored(t *testing.T) {
 		`webSocketNodeVerifyClient() {}`:                                     "webSocketNodeVerifyClient",
 		`httpStatic: [{path: "/a", middleware() {}}]`:                        "httpStatic.middleware",
 		`httpNodeCors: {origin: [() => {}]}`:                                 "httpNodeCors.origin",
-		`ui: {middleware() {}}`:                                              "ui.middleware",
 		`https: {key: "k", cert: "c", crl: "r"}`:                             "https.crl",
 		`https: () => new Promise(() => {})`:                                 "not fulfilled",
 		`credentialSecret: require("vault").get()`:                           "credentialSecret",

@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package npm
+
+import "syscall"
+
+func dieWithParent(*syscall.SysProcAttr) {}
