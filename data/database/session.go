@@ -141,12 +141,17 @@ func (s *Session) Stream(ctx context.Context, script string, params *sqltext.Par
 	return s.script(ctx, script, params, take)
 }
 
-func (s *Session) collect(run func(PageFunc) (*Header, error)) (result *Result, err error) {
+func (s *Session) collect(run func(PageFunc) (*Header, error)) (*Result, error) {
+	return Collect(s.maxResult, run)
+}
+
+// Collect holds a stream's pages, unless they come to more than limit bytes.
+func Collect(limit int, run func(PageFunc) (*Header, error)) (result *Result, err error) {
 	result = &Result{}
 	result.Header, err = run(func(page *Page) error {
-		if result.add(page); result.size > s.maxResult {
+		if result.add(page); result.size > limit {
 			return fmt.Errorf("the result is larger than %s, the most that is held in memory: read it row by row, or export it",
-				humanize.IBytes(uint64(s.maxResult)))
+				humanize.IBytes(uint64(limit)))
 		}
 		return nil
 	})

@@ -35,11 +35,21 @@ const database = {
 };
 RED.nodes.registerType("duckdb", database);
 
+/** A cluster that answers in place of the database. */
+const source = { value: "", type: "trino", required: false };
+
+/** Hides the choice of a source in a build that has none. */
+const offerSources = () => $("#node-input-source").closest(".form-row").toggle(Boolean(RED.nodes.getType(source.type)));
+
+/** @param {Saved} node */
+const clusterOf = (node) => ({ other: `Trino ${RED.nodes.node(node.source)?.name || RED.nodes.node(node.source)?.url || ""}` });
+
 duckflow.dataNode("duckdb-sql", {
   paletteLabel: "sql",
-  defaults: { sqlquery: { value: "all", absent: "msg.sql" }, sql: { value: "" } },
+  defaults: { sqlquery: { value: "all", absent: "msg.sql" }, sql: { value: "" }, source },
   code: { sql: "sql" },
-  lineage: (node) => ({ sql: /^(msg\.|$)/.test(node.sqlquery ?? "") ? sqlFromUpstream(node) : [node.sql] }),
+  lineage: (node) => node.source ? { reads: [clusterOf(node)] } : { sql: /^(msg\.|$)/.test(node.sqlquery ?? "") ? sqlFromUpstream(node) : [node.sql] },
+  oneditprepare: offerSources,
 });
 
 const transform = `msg.procQuery = "SELECT * FROM source_table";
@@ -62,13 +72,15 @@ duckflow.dataNode("duckdb func", {
     commit: { value: "run" },
     outputs: { value: 1 },
     libs: { value: [] },
+    source,
   },
   code: { duckdbfunc: "nrjavascript" },
   lineage(node) {
     const table = /^[^/\n]*\bprocTable\s*=\s*(["'`])([^\n$]+?)\1\s*(;|\/\/|$)/m.exec(node.duckdbfunc)?.[2];
-    return { sql: sqlInCode(node.duckdbfunc), writes: table ? [{ table }] : [] };
+    return { ...(node.source ? { reads: [clusterOf(node)] } : { sql: sqlInCode(node.duckdbfunc) }), writes: table ? [{ table }] : [] };
   },
   oneditprepare() {
+    offerSources();
     const list = $("#duckdb-libs").editableList({
       removable: true,
       addButton: false,
@@ -121,13 +133,23 @@ duckflow.dataNode("duckdb import", {
     duckdbimportfile: { value: "" },
     importtablename: { value: "" },
     ifExists: { value: "fail" },
+    source,
+    sql: { value: "" },
     ...fieldsOf("", ["delimiter", "quote", "escape", "decimal", "dateFormat", "encoding", "skipRows", "headerRows", "footerRows", "columnTypes", "nullValues"]),
     ...fieldsOf(false, ["padRows", "rawText"]),
   },
   typed: ["duckdbimportfile", "importtablename"],
-  summary: (node) => /^import-/.test(node.duckdbimport) && fixed(node, "duckdbimportfile") ? `import ${node.duckdbimportfile}` : "",
-  lineage: (node) => /^import-/.test(node.duckdbimport)
-    ? { reads: [fileIn(node, "duckdbimportfile")], writes: [tableIn(node, "importtablename")] }
+  code: { sql: "sql" },
+  oneditprepare() {
+    if (this.source) $("#node-input-duckdbimport").val("import-query");
+    else if (!RED.nodes.getType(source.type)) $("#node-input-duckdbimport [value=import-query]").remove();
+  },
+  oneditsave() {
+    if ($("#node-input-duckdbimport").val() !== "import-query" && RED.nodes.getType(source.type)) $("#node-input-source").val("_ADD_");
+  },
+  summary: (node) => !node.source && /^import-/.test(node.duckdbimport) && fixed(node, "duckdbimportfile") ? `import ${node.duckdbimportfile}` : "",
+  lineage: (node) => node.source || /^import-/.test(node.duckdbimport)
+    ? { reads: [node.source ? clusterOf(node) : fileIn(node, "duckdbimportfile")], writes: [tableIn(node, "importtablename")] }
     : { sql: sqlFromUpstream(node) },
 });
 

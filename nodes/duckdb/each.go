@@ -114,6 +114,9 @@ func (c *cursor) messageFor(row database.Row) *message.Object {
 		c.prepare(row.Header)
 	}
 	parts := []message.Value{c.id, message.String("array"), message.Int(c.total), message.Int(1), message.Int(c.sent)}
+	if c.total < 0 {
+		parts[2] = message.Undefined
+	}
 	if c.outer != nil {
 		parts = append(parts, realm.Clone(c.outer))
 	}

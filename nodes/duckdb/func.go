@@ -22,6 +22,7 @@ type funcNode struct {
 	procLine  int
 	batchSize int
 	perBatch  bool
+	source    Source // of procQuery; nil for the database
 }
 
 func newFunc(h node.Host) (node.Node, error) {
@@ -44,6 +45,9 @@ func newFunc(h node.Host) (node.Node, error) {
 		return nil, fmt.Errorf("commit is %q, not run or batch", settings.Commit)
 	}
 	n := &funcNode{Client: client, batchSize: settings.BatchSize, perBatch: settings.Commit == "batch"}
+	if n.source, err = sourceOf(h); err != nil {
+		return nil, err
+	}
 	n.script, n.procLine, err = compileFunc(h, js.Options{Code: settings.Code, Libs: settings.Libs, Outputs: settings.Outputs})
 	return n, err
 }

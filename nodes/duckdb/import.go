@@ -18,17 +18,26 @@ func newImport(h node.Host) (node.Node, error) {
 		File      string         `json:"duckdbimportfile"`
 		FileType  string         `json:"duckdbimportfileType"`
 		IfExists  files.IfExists `json:"ifExists"`
+		SQL       string         `json:"sql"`
 		files.ReadOptions
 	}
 	client, err := NewClient(h, &settings)
 	if err != nil {
 		return nil, err
 	}
-	format, err := formatOf("import", settings.Mode)
+	remote, err := sourceOf(h)
+	var format files.Format
+	switch {
+	case err != nil || remote != nil:
+	case settings.Mode == "import-query":
+		err = errors.New("no source is chosen for the query")
+	default:
+		format, err = formatOf("import", settings.Mode)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if format == "" {
+	if format == "" && remote == nil {
 		return sqlFrom(client, "import"), nil
 	}
 	ifExists := cmp.Or(settings.IfExists, files.Fail)
@@ -36,6 +45,9 @@ func newImport(h node.Host) (node.Node, error) {
 		return nil, fmt.Errorf("ifExists is %q, not fail, append or replace", ifExists)
 	}
 	table, tableErr := NewSetting(h, settings.TableType, settings.Table, "table")
+	if remote != nil {
+		return &transferNode{client, remoteImport{h.Realm(), remote, settings.SQL, table, ifExists}.plan}, tableErr
+	}
 	file, fileErr := NewSetting(h, settings.FileType, settings.File, "filename")
 	return &transferNode{client, func(msg *message.Object) (Query, error) {
 		name, tableErr := table.Table(msg)

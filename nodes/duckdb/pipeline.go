@@ -40,20 +40,30 @@ func (s *slab) full() bool { return len(s.items) >= slabItems || s.bytes >= slab
 
 // transform reads on one goroutine, runs proc on the loop, and writes on this one.
 func (r *run) transform(ctx context.Context, session *database.Session) error {
-	snapshot, err := session.Snapshot(ctx, r.query, nil)
-	if err != nil {
-		return fmt.Errorf("msg.procQuery: %w", err)
+	var snapshot *database.Snapshot
+	var header *database.Header
+	var err error
+	if r.node.source == nil {
+		if snapshot, err = session.Snapshot(ctx, r.query, nil); err != nil {
+			return fmt.Errorf("msg.procQuery: %w", err)
+		}
+		defer snapshot.Close()
+		r.node.badge.expect(snapshot.Rows)
 	}
-	defer snapshot.Close()
-	r.node.badge.expect(snapshot.Rows)
 
 	// An interrupt would abort the transaction, so stop only ends the waits.
 	running, stop := context.WithCancel(ctx)
 	var group errgroup.Group
 	windows, free, filled := make(chan *database.Result), make(chan *slab, slabCount), make(chan *slab, slabCount)
-	group.Go(func() error {
+	group.Go(func() (err error) {
 		defer close(windows)
-		return read(ctx, running.Done(), snapshot, windows)
+		if snapshot == nil {
+			header, err = readSource(running, r.node.source, r.query, windows)
+			return err
+		}
+		err = read(ctx, running.Done(), snapshot, windows)
+		header = snapshot.Header
+		return err
 	})
 	group.Go(func() error {
 		defer close(filled)
@@ -73,7 +83,7 @@ func (r *run) transform(ctx context.Context, session *database.Session) error {
 		err = w.Flush(ctx)
 	}
 	if err == nil && r.target != nil {
-		err = bulk.StandIn(ctx, session, r.target.Table, snapshot.Header)
+		err = bulk.StandIn(ctx, session, r.target.Table, header)
 	}
 	return err
 }

@@ -62,6 +62,7 @@ type sqlNode struct {
 	mode   sqlMode
 	script script
 	count  *message.Columns
+	remote *remoteQueue // nil unless the node has a source
 }
 
 func newSQL(h node.Host) (node.Node, error) {
@@ -77,7 +78,12 @@ func newSQL(h node.Host) (node.Node, error) {
 	if !known {
 		return nil, fmt.Errorf("sqlquery is %q, not msg.sql, msg.sql-all, exec, all, each or prepared", settings.Mode)
 	}
-	return &sqlNode{Client: client, mode: mode, script: newScript(settings.SQL), count: message.NewColumns(countColumn)}, nil
+	n := &sqlNode{Client: client, mode: mode, script: newScript(settings.SQL), count: message.NewColumns(countColumn)}
+	source, err := sourceOf(h)
+	if source != nil {
+		n.remote = &remoteQueue{node: n, source: source}
+	}
+	return n, err
 }
 
 func (n *sqlNode) Receive(msg *message.Object) error { return n.Later(n.begin(msg)) }
@@ -104,6 +110,8 @@ func (n *sqlNode) begin(msg *message.Object) error {
 	switch {
 	case s.empty:
 		n.Host.Done(msg, nil)
+	case n.remote != nil:
+		n.remote.add(msg, s.text, params)
 	case n.mode.reply == eachRow:
 		n.each(msg, load, s.text, params, func(err error) { n.Host.Done(msg, n.Checked(err)) })
 	case s.shortInsert && load == nil:

@@ -11,6 +11,7 @@ import (
 
 	"duckflow/data/iceberg"
 	"duckflow/data/s3cache"
+	"duckflow/nodes/internal/properties"
 	"duckflow/runtime/node"
 )
 
@@ -56,13 +57,13 @@ func newCatalog(h node.Host) (node.Node, error) {
 	if err := cmp.Or(h.Decode(&settings), h.Credentials(&secrets)); err != nil {
 		return nil, err
 	}
-	properties, err := parseProperties(settings.Properties)
+	given, err := properties.Parse("catalogProperties", settings.Properties)
 	if err != nil {
 		return nil, err
 	}
 	for key, secret := range map[string]string{"token": secrets.Token, "credential": secrets.Credential} {
 		if secret != "" {
-			properties[key] = secret
+			given[key] = secret
 		}
 	}
 	limit, err := humanize.ParseBytes(cmp.Or(strings.TrimSpace(settings.CacheLimit), "0"))
@@ -70,7 +71,7 @@ func newCatalog(h node.Host) (node.Node, error) {
 		return nil, fmt.Errorf("cacheLimit is %q, not a size such as 2GB", settings.CacheLimit)
 	}
 	options := iceberg.Options{
-		Type: cmp.Or(settings.Type, "hadoop"), Warehouse: settings.Warehouse, URI: settings.URI, Properties: properties, CaseSensitive: &settings.CaseSensitive,
+		Type: cmp.Or(settings.Type, "hadoop"), Warehouse: settings.Warehouse, URI: settings.URI, Properties: given, CaseSensitive: &settings.CaseSensitive,
 		S3: s3cache.Store{
 			Endpoint: strings.TrimSpace(settings.Endpoint), Region: strings.TrimSpace(settings.Region), VirtualHost: settings.VirtualHost,
 			KeyID: strings.TrimSpace(secrets.KeyID), Secret: strings.TrimSpace(secrets.Secret), SessionToken: strings.TrimSpace(secrets.SessionToken),
@@ -82,20 +83,4 @@ func newCatalog(h node.Host) (node.Node, error) {
 	}
 	catalog, err := iceberg.Open(options)
 	return Catalog{catalog}, err
-}
-
-// parseProperties reads a line of key=value for each.
-func parseProperties(text string) (map[string]string, error) {
-	properties := map[string]string{}
-	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		key, value, found := strings.Cut(line, "=")
-		if !found {
-			return nil, fmt.Errorf("line %d of catalogProperties is not key=value", i+1)
-		}
-		properties[strings.TrimSpace(key)] = strings.TrimSpace(value)
-	}
-	return properties, nil
 }
