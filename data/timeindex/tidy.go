@@ -1,0 +1,315 @@
+package timeindex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"duckflow/data/database"
+	"duckflow/data/sqltext"
+)
+
+const (
+	// fanIn files of one level are merged into one of the next, so a row is rewritten only a few times.
+	fanIn = 16
+	// An hour is merged into one file once nothing has been added to it for this long after its end.
+	settling = time.Minute
+	// A merge reads at most mostBytes and mostFiles, and no file of more than half those bytes.
+	mostBytes = 64 << 20
+	mostFiles = 256
+)
+
+// Due reports whether an hour has so many new files that [Writer.Compact] should run.
+func (w *Writer) Due() bool { return w.crowded() != nil }
+
+func (w *Writer) crowded() (dirs []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for dir, count := range w.written {
+		if count >= fanIn && w.policy.Compact {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// Open brings the index in step with the folder, as after a crash. It does not wait for what [Writer.Tidy] also does.
+func (w *Writer) Open(ctx context.Context, session *database.Session) error {
+	return w.tidying(ctx, session, func(j *job) error {
+		_, err := w.reconcile(ctx, j, w.dir(), always, always.min)
+		return err
+	})
+}
+
+// Compact merges files in the hours that have many new ones.
+func (w *Writer) Compact(ctx context.Context, session *database.Session) error {
+	return w.tidying(ctx, session, func(j *job) error {
+		for _, dir := range w.crowded() {
+			w.mu.Lock()
+			delete(w.written, dir)
+			w.mu.Unlock()
+			hour, _ := hourOf(dir)
+			s, err := w.reconcile(ctx, j, dir, interval{nanoseconds(hour), nanoseconds(hour.Add(time.Hour)) - 1}, always.min)
+			if err == nil {
+				err = w.compact(ctx, j, s.live, slices.Sorted(maps.Keys(s.live)), false)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return w.bury(ctx, j)
+	})
+}
+
+// Tidy brings the index in step with the folder, expires old files and merges small ones. Call it every few minutes.
+func (w *Writer) Tidy(ctx context.Context, session *database.Session, now time.Time) error {
+	return w.tidying(ctx, session, func(j *job) error {
+		expiry := always.min
+		if w.policy.Retention > 0 {
+			expiry = nanoseconds(now.Add(-w.policy.Retention))
+		}
+		s, err := w.reconcile(ctx, j, w.dir(), always, expiry)
+		if err != nil {
+			return err
+		}
+		w.mu.Lock()
+		busy := w.written
+		w.written = map[string]int{}
+		w.mu.Unlock()
+		hours := map[string][]string{}
+		for path := range s.live {
+			hours[filepath.Dir(path)] = append(hours[filepath.Dir(path)], path)
+		}
+		// Expired files go first, since the disk may be too full to merge.
+		failure := w.bury(ctx, j)
+		for dir, paths := range hours {
+			if hour, ok := hourOf(dir); ok && w.policy.Compact && len(paths) > 1 && ctx.Err() == nil {
+				slices.Sort(paths)
+				if err := w.compact(ctx, j, s.live, paths, busy[dir] == 0 && now.Sub(hour) > time.Hour+settling); failure == nil {
+					failure = err
+				}
+			}
+		}
+		return errors.Join(s.problems(), failure)
+	})
+}
+
+func hourOf(dir string) (time.Time, bool) {
+	hour, err := time.Parse(hourLayout, filepath.Base(filepath.Dir(dir))+"/"+filepath.Base(dir))
+	return hour, err == nil
+}
+
+func (w *Writer) tidying(ctx context.Context, session *database.Session, work func(*job) error) error {
+	j, err := beginOn(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer j.end()
+	if err := makeDir(w.dir()); err != nil {
+		return err
+	}
+	unlock, err := lock(ctx, w.dir(), tidyLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return work(j)
+}
+
+// reconcile makes the index agree with dir, whose files all lie within times. It needs the tidy lock.
+func (w *Writer) reconcile(ctx context.Context, j *job, dir string, times interval, expiry int64) (*survey, error) {
+	unlock, err := lock(ctx, w.dir(), writeLock)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	paths, err := walk(dir, true)
+	if err != nil {
+		return nil, err
+	}
+	found, err := j.store.list(ctx, w.table, times)
+	if err != nil {
+		return nil, err
+	}
+	if found == nil && dir != w.dir() {
+		return &survey{}, nil // Indexing one hour would make it seem the whole table.
+	}
+	s, err := j.survey(ctx, w.table, dir, paths, found, false, expiry)
+	if err != nil {
+		return nil, err
+	}
+	if s.change.add != nil || s.change.remove != nil {
+		if err := j.store.apply(ctx, w.table, s.change); err != nil {
+			return nil, err
+		}
+	}
+	w.mu.Lock()
+	if dir == w.dir() {
+		w.inStep = identity(j.store)
+	}
+	// A survey with no expiry brings back an expired file that still waited for its readers.
+	maps.DeleteFunc(w.dead, func(path string, _ []string) bool { _, live := s.live[path]; return live })
+	w.mu.Unlock()
+	return s, w.condemn(ctx, j, s.dead)
+}
+
+// condemn notes who may still be reading files that have left the index. Later readers cannot be.
+func (w *Writer) condemn(ctx context.Context, j *job, paths []string) error {
+	if paths == nil {
+		return nil
+	}
+	readers, err := j.store.readers(ctx, w.table)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, path := range paths {
+		if _, waiting := w.dead[path]; !waiting {
+			w.dead[path] = readers
+		}
+	}
+	return nil
+}
+
+// bury deletes the dead files whose readers have finished. It needs the tidy lock.
+func (w *Writer) bury(ctx context.Context, j *job) error {
+	w.mu.Lock()
+	dead := maps.Clone(w.dead)
+	w.mu.Unlock()
+	if len(dead) == 0 {
+		return nil
+	}
+	readers, err := j.store.readers(ctx, w.table)
+	if err != nil {
+		return err
+	}
+	unlock, err := lock(ctx, w.dir(), writeLock) // A write may be about to use an empty folder.
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for path, awaited := range dead {
+		if slices.ContainsFunc(awaited, func(reader string) bool { return slices.Contains(readers, reader) }) {
+			continue
+		}
+		if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		if hour := filepath.Dir(path); os.Remove(hour) == nil { // only if it is empty
+			_ = os.Remove(filepath.Dir(hour))
+		}
+		w.mu.Lock()
+		delete(w.dead, path)
+		w.mu.Unlock()
+	}
+	return nil
+}
+
+// part is a file that may be merged.
+type part struct {
+	file
+	level int
+	size  int64
+}
+
+// compact merges some of one hour's files or, once it has settled, all that are small.
+func (w *Writer) compact(ctx context.Context, j *job, live map[string]interval, paths []string, settled bool) error {
+	var parts []part
+	for _, path := range paths {
+		if match := inLayout.FindStringSubmatch(path); match != nil {
+			level, _ := strconv.Atoi(match[1])
+			if info, err := os.Stat(path); err == nil {
+				parts = append(parts, part{file{path, live[path]}, level, info.Size()})
+			}
+		}
+	}
+	for {
+		var group []part
+		if group, parts = nextGroup(parts, settled); group == nil {
+			return nil
+		}
+		merged, err := w.merge(ctx, j, group)
+		if err != nil {
+			return fmt.Errorf("cannot compact %s: %w", filepath.Dir(group[0].path), err)
+		}
+		if err := w.bury(ctx, j); err != nil {
+			return err
+		}
+		parts = append(parts, merged)
+	}
+}
+
+// nextGroup chooses the files to merge, or none.
+func nextGroup(parts []part, settled bool) (group, rest []part) {
+	parts = slices.DeleteFunc(parts, func(p part) bool { return p.size > mostBytes/2 })
+	counts := map[int]int{}
+	for _, p := range parts {
+		counts[p.level]++
+	}
+	at := slices.IndexFunc(parts, func(p part) bool { return settled || counts[p.level] >= fanIn })
+	if at < 0 || len(parts) < 2 {
+		return nil, nil
+	}
+	var size int64
+	for _, p := range parts {
+		if (settled || p.level == parts[at].level) && size+p.size <= mostBytes && len(group) < mostFiles {
+			group, size = append(group, p), size+p.size
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	return group, rest
+}
+
+// merge commits by naming the new file, which says what it replaces; the index and the deletions can be redone from that.
+func (w *Writer) merge(ctx context.Context, j *job, group []part) (merged part, err error) {
+	dir := filepath.Dir(group[0].path)
+	merged.times = group[0].times
+	var paths, names []string
+	for _, p := range group {
+		paths, names = append(paths, p.path), append(names, filepath.Base(p.path))
+		merged.times, merged.level = merged.times.hull(p.times), max(merged.level, min(p.level+1, 9999))
+	}
+	// The files that these replaced, and that are still there, must stay dead when these are gone.
+	w.mu.Lock()
+	for path := range w.dead {
+		if filepath.Dir(path) == dir {
+			names = append(names, filepath.Base(path))
+		}
+	}
+	w.mu.Unlock()
+	replaces, _ := json.Marshal(names)
+	options := fmt.Sprintf(", COMPRESSION zstd, KV_METADATA {%s: %s}", sqltext.Quote(replacesKey), sqltext.Quote(string(replaces)))
+	if merged.path, err = j.writeFile(ctx, dir, merged.level, "FROM "+reading(paths)+` ORDER BY "time", file_index, file_row_number`, options); err != nil {
+		return merged, err
+	}
+	info, err := os.Stat(merged.path)
+	if err != nil {
+		return merged, err
+	}
+	merged.size = info.Size()
+	if err := w.swap(ctx, j, change{add: []file{merged.file}, remove: paths}); err != nil {
+		return merged, err
+	}
+	return merged, w.condemn(ctx, j, paths)
+}
+
+// swap changes the index, unless it was emptied meanwhile and awaits the whole folder.
+func (w *Writer) swap(ctx context.Context, j *job, c change) error {
+	columns, err := j.store.columns(ctx, w.table)
+	if err != nil {
+		return err
+	}
+	if columns == nil {
+		return errors.New("the index was dropped meanwhile")
+	}
+	return j.store.apply(ctx, w.table, c)
+}
