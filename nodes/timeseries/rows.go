@@ -66,7 +66,7 @@ func (r *rowReader) read(msg *message.Object) ([]timeindex.Row, error) {
 
 // single also takes a bare reading, as MQTT gives one.
 func (r *rowReader) single(msg *message.Object, payload message.Value, now time.Time) (timeindex.Row, error) {
-	if kind := message.KindOf(payload); kind != message.KindNumber && kind != message.KindString && kind != message.KindBoolean && kind != message.KindBigInt {
+	if kind := message.KindOf(payload); kind != message.KindNumber && kind != message.KindString && kind != message.KindBool && kind != message.KindBigInt {
 		return r.row(payload, now)
 	}
 	reading, err := cells.FromMessage(r.host.Realm(), payload)
