@@ -48,6 +48,7 @@ func commands() []*cobra.Command {
 		checkCommand(),
 		installCommand(),
 		sqlCommand(),
+		indexCommand(),
 		ingestCommand(),
 		testCommand(),
 		serveCommand(),

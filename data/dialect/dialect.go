@@ -5,6 +5,7 @@ import (
 	"duckflow/data/database"
 	"duckflow/data/druid"
 	"duckflow/data/parquet"
+	"duckflow/data/timeindex"
 	"duckflow/data/vtable"
 )
 
@@ -12,6 +13,6 @@ import (
 // the value for [database.Options.Dialect]. A statement passes through them in
 // order, so those with a grammar of their own come first.
 func Extensions(options database.Options) []database.Extension {
-	extensions := []database.Extension{druid.Dialect{}}
+	extensions := []database.Extension{timeindex.New(options), druid.Dialect{}}
 	return append(extensions, vtable.New(options), parquet.Extension{})
 }

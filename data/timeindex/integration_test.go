@@ -54,7 +54,9 @@ func startRedis(t *testing.T) server {
 	return s
 }
 
-func (s server) open(t *testing.T, dir string) db { return open(t, database.Options{Startup: s.secret}, dir) }
+func (s server) open(t *testing.T, dir string) db {
+	return open(t, database.Options{Startup: s.secret}, dir)
+}
 
 func TestIntegrationRedisPrunes(t *testing.T) {
 	s := startRedis(t)

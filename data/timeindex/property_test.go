@@ -43,7 +43,7 @@ func (q *queries) operand() string {
 	case kind == 1:
 		return q.pick("NULL", "DATE '2026-03-29'", "'infinity'", "TIMESTAMP '9999-01-01'", "'0001-01-01'", "now() + INTERVAL 300 YEAR", "(SELECT TIMESTAMP "+text+")")
 	}
-	return q.pick(text, text, "TIMESTAMP "+text, "TIMESTAMPTZ "+text, "TIMESTAMP "+text+" - INTERVAL 1 HOUR", t.Format("'2006-01-02 15:04:05+02:00'"))
+	return q.pick(text, text, "TIMESTAMP "+text, "TIMESTAMPTZ "+text, "TIMESTAMP "+text+" - INTERVAL 1 HOUR", t.Format("'2006-01-02 15:04:05")+"+02:00'")
 }
 
 func (q *queries) condition(depth int, columns ...string) string {
@@ -131,6 +131,8 @@ func testAgreement(t *testing.T, openDB func(*testing.T) db, index func(d db, pa
 			index(d, paths)
 			plain := open(t, database.Options{}, d.dir)
 			plain.rows("CREATE TABLE m AS FROM 'DIR/m/*.parquet'")
+			// With it, DuckDB applies x > (SELECT …) to Parquet ahead of an inner ORDER BY … LIMIT, index or no index.
+			d.rows("SET disabled_optimizers = 'join_filter_pushdown'")
 			const rounds = 120
 			answered := 0
 			for round := range rounds {

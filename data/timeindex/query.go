@@ -184,7 +184,12 @@ func sourceOf(columns []column, paths, local []string) string {
 		selects = append(selects, "SELECT "+strings.Join(layer, ", ")+" WHERE false")
 	}
 	if paths != nil {
-		selects = append(selects, "SELECT "+strings.Join(append([]string{"*"}, fromPaths...), ", ")+" FROM "+reading(local))
+		scan := "SELECT " + strings.Join(append([]string{"*"}, fromPaths...), ", ") + " FROM " + reading(local)
+		if len(layers) > 1 {
+			// DuckDB rounds a filter's constant to each file's own type, so that v < 1.4 misses an integer 1. This keeps filters out.
+			scan = "(" + scan + " OFFSET 0)"
+		}
+		selects = append(selects, scan)
 	}
 	return "(" + strings.Join(selects, " UNION ALL BY NAME ") + ")"
 }

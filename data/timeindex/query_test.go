@@ -39,21 +39,21 @@ func testPruning(t *testing.T, d db, paths []string) {
 	d.rows("CALL gigapi_index('m', 'DIR/m'); CREATE TABLE n AS FROM range(6) t(v); CREATE TABLE out (time TIMESTAMP, v INT)")
 	at := strings.NewReplacer("@1", "'2026-03-29 01:00:00'", "@2", "'2026-03-29 02:00:00'", "@4", "'2026-03-29 04:00:00'", "@5", "TIMESTAMP '2026-03-29 05:00:00'")
 	for sql, kept := range map[string][]int{
-		"SELECT v FROM m WHERE time >= @1 AND time < @2":                                            {1},
-		"SELECT v FROM m WHERE @4 <= \"TIME\" AND v >= 0":                                           {4, 5},
-		"SELECT v FROM m WHERE time BETWEEN @1 AND @2":                                              {1, 2},
-		"SELECT v FROM m WHERE time < @1 OR time >= @5":                                             {0, 5},
-		"SELECT v FROM m WHERE time IN (@1, @4)":                                                    {1, 4},
-		"SELECT v FROM m WHERE NOT (time >= @1 AND time < @5)":                                      {0, 5},
-		"SELECT v FROM m WHERE time > @5 + INTERVAL 1 DAY":                                          {},
-		"SELECT v FROM m WHERE time >= @5 AND time > @5 - random() * INTERVAL 1 DAY":                {5},
-		"SELECT a.v FROM n JOIN m a USING (v) WHERE a.time < @1":                                    {0},
-		"SELECT m.v FROM n LEFT JOIN m ON m.v = n.v AND m.time = @4 WHERE m.v IS NOT NULL":          {4},
-		"SELECT unnest([a.v, b.v]) FROM m a, m b WHERE a.time = @1 AND b.time = @4":                 {1, 4},
-		"SELECT v FROM n WHERE v IN (SELECT v FROM m WHERE time < @1)":                              {0},
-		"SELECT v FROM (SELECT v, time AS t FROM m) s WHERE s.t = @2":                               {2},
+		"SELECT v FROM m WHERE time >= @1 AND time < @2":                                                          {1},
+		"SELECT v FROM m WHERE @4 <= \"TIME\" AND v >= 0":                                                         {4, 5},
+		"SELECT v FROM m WHERE time BETWEEN @1 AND @2":                                                            {1, 2},
+		"SELECT v FROM m WHERE time < @1 OR time >= @5":                                                           {0, 5},
+		"SELECT v FROM m WHERE time IN (@1, @4)":                                                                  {1, 4},
+		"SELECT v FROM m WHERE NOT (time >= @1 AND time < @5)":                                                    {0, 5},
+		"SELECT v FROM m WHERE time > @5 + INTERVAL 1 DAY":                                                        {},
+		"SELECT v FROM m WHERE time >= @5 AND time > @5 - random() * INTERVAL 1 DAY":                              {5},
+		"SELECT a.v FROM n JOIN m a USING (v) WHERE a.time < @1":                                                  {0},
+		"SELECT m.v FROM n LEFT JOIN m ON m.v = n.v AND m.time = @4 WHERE m.v IS NOT NULL":                        {4},
+		"SELECT unnest([a.v, b.v]) FROM m a, m b WHERE a.time = @1 AND b.time = @4":                               {1, 4},
+		"SELECT v FROM n WHERE v IN (SELECT v FROM m WHERE time < @1)":                                            {0},
+		"SELECT v FROM (SELECT v, time AS t FROM m) s WHERE s.t = @2":                                             {2},
 		"WITH é AS (FROM m), m AS (FROM é) SELECT v FROM m WHERE time = @2 UNION SELECT v FROM é WHERE time = @4": {2, 4},
-		"WITH g AS (SELECT time, max(v) AS v FROM m GROUP BY ALL) SELECT v FROM g WHERE time = @1": {1},
+		"WITH g AS (SELECT time, max(v) AS v FROM m GROUP BY ALL) SELECT v FROM g WHERE time = @1":                {1},
 	} {
 		only(t, paths, kept, func() {
 			want := strings.Trim(strings.ReplaceAll(d.rows("SELECT ?::INT[]::VARCHAR", listOf(kept)), ",", ""), "[]")
@@ -104,6 +104,7 @@ func TestPruningChangesNeitherColumnsNorTypes(t *testing.T) {
 	d.save("m/3.parquet", "SELECT NULL::TIMESTAMP AS time, 3 AS v")
 	d.rows("CALL gigapi_index('m', 'DIR/m')")
 	require.Equal(t, "DOUBLE,true,a b", d.rows("GIGAPI SELECT typeof(v), late.x IS NULL, site FROM m WHERE time < '2026-01-01 05:00:00'"))
+	require.Equal(t, "1", d.rows("GIGAPI SELECT v::INT FROM m WHERE v < 1.4"))
 	require.Equal(t, "2.5", d.rows("GIGAPI SELECT v FROM m WHERE site = '[b]'"))
 	require.Equal(t, "3", d.rows("GIGAPI SELECT v FROM m WHERE time IS NULL OR time > '2030-01-01'"))
 	require.Equal(t, "0", d.rows("GIGAPI SELECT count(late) FROM m WHERE time > '2030-01-01'"))
@@ -127,23 +128,23 @@ func TestBadStatements(t *testing.T) {
 	require.NoError(t, os.WriteFile(d.save("cut/1.parquet", "SELECT now() AS time"), []byte("PAR1"), 0o600))
 	d.save("cut/2.parquet", "SELECT now() AS time")
 	for sql, cause := range map[string]string{
-		"GIGAPI":                                                  "followed by a query",
-		"GIGAPI SELEC 1":                                          "syntax error",
-		"GIGAPI CREATE VIEW v AS FROM m":                          "today's list of files",
-		"FROM gigapi()":                                           "takes a query",
-		"FROM gigapi(NULL)":                                       "is NULL",
-		"FROM gigapi('DROP TABLE t')":                             "not one SELECT",
-		"FROM gigapi('SELECT 1), (SELECT 2')":                     "syntax error",
-		"CALL gigapi_index('m', 'DIR/absent')":                    "absent: no such file",
-		"CALL gigapi_index('m', 'DIR/none')":                      "no column named time",
-		"CALL gigapi_index('m', 'DIR/text')":                      "its time is VARCHAR",
-		"CALL gigapi_index('m', 'DIR/mixed')":                     "a number in some files",
-		"CALL gigapi_index('m', 'DIR/cut')":                       "cut/1.parquet as m",
-		"CALL gigapi_index('m', 's3://bucket/m')":                 "no secret says how",
-		"CREATE SECRET gigapi (TYPE redis, PORT 'x')":             "PORT",
-		"CREATE SECRET gigapi (TYPE redis, HOTS 'x')":             "has no HOTS",
-		"CREATE PERSISTENT SECRET gigapi (TYPE redis, PORT 1)":    "start-up SQL",
-		"SET gigapi_cache_size = 'much'":                          "not a size",
+		"GIGAPI":                                                      "followed by a query",
+		"GIGAPI SELEC 1":                                              "syntax error",
+		"GIGAPI CREATE VIEW v AS FROM m":                              "today's list of files",
+		"FROM gigapi()":                                               "takes a query",
+		"FROM gigapi(NULL)":                                           "is NULL",
+		"FROM gigapi('DROP TABLE t')":                                 "not one SELECT",
+		"FROM gigapi('SELECT 1), (SELECT 2')":                         "syntax error",
+		"CALL gigapi_index('m', 'DIR/absent')":                        "absent: no such file",
+		"CALL gigapi_index('m', 'DIR/none')":                          "no column named time",
+		"CALL gigapi_index('m', 'DIR/text')":                          "its time is VARCHAR",
+		"CALL gigapi_index('m', 'DIR/mixed')":                         "a number in some files",
+		"CALL gigapi_index('m', 'DIR/cut')":                           "cut/1.parquet as m",
+		"CALL gigapi_index('m', 's3://bucket/m')":                     "no secret says how",
+		"CREATE SECRET gigapi (TYPE redis, PORT 'x')":                 "PORT",
+		"CREATE SECRET gigapi (TYPE redis, HOTS 'x')":                 "has no HOTS",
+		"CREATE PERSISTENT SECRET gigapi (TYPE redis, PORT 1)":        "start-up SQL",
+		"SET gigapi_cache_size = 'much'":                              "not a size",
 		"CALL gigapi_index('m', 'DIR/none/1.parquet'); GIGAPI FROM m": "not a directory",
 	} {
 		d.fails(sql, cause)

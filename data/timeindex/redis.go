@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"duckflow/data/sqltext"
@@ -29,6 +30,9 @@ const (
 
 // lease is how long a reader that crashed keeps files from being deleted.
 const lease = time.Minute
+
+// The client would print, on standard error, failures that it also returns.
+func init() { logging.Disable() }
 
 // redisSecret is how to reach Redis.
 type redisSecret struct {

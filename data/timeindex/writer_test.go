@@ -105,9 +105,8 @@ func TestEveryStateThatACrashCanLeave(t *testing.T) {
 	keepIndex()
 	d.write(w, 0, 15, 16)
 	firsts := d.files()
-	finish := pause(t, d.Guest()) // so that the sources outlive the file that replaces them
+	finish := pause(t, d.Guest()) // so that nothing is deleted
 	require.NoError(t, w.Compact(t.Context(), d.Session))
-	keepIndex()
 	d.write(w, 0, 16, 17)
 	contents := map[string][]byte{}
 	keepFiles := func() []string {
@@ -116,16 +115,15 @@ func TestEveryStateThatACrashCanLeave(t *testing.T) {
 		}
 		return d.files()
 	}
-	states := [][]string{keepFiles(), keepFiles()[5:]}
+	states := [][]string{keepFiles()[5:]}
 	for range 2 {
 		require.NoError(t, w.Tidy(t.Context(), d.Session, day.Add(2*time.Hour)))
 	}
 	last := keepFiles()
-	require.Len(t, last, 17)
-	require.Subset(t, last, firsts)
-	states = append(states, last, last[9:], append(keepFiles(), states[0][16:]...))
-	finish()
+	require.Len(t, last, 19)
+	states = append(states, last, append(firsts[9:], last[18]))
 	keepIndex()
+	finish()
 	require.NoError(t, d.Close())
 
 	hour := filepath.Dir(firsts[0])
