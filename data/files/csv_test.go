@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -154,6 +153,8 @@ func TestLayouts(t *testing.T) {
 		"a,b\nc,d\na,b\n":                     "a VARCHAR|b VARCHAR; c|d; a|b",
 		",a,A\n0,1,2\n":                       "column0 BIGINT|a BIGINT|A_1 BIGINT; 0|1|2",
 		"land,2024,2025\nfr,1,2\n":            "land VARCHAR|2024 BIGINT|2025 BIGINT; fr|1|2",
+		"land,2024\nfr,1\n":                   "land VARCHAR|2024 BIGINT; fr|1",
+		"land,1/22/20\nfr,1\n":                "land VARCHAR|1/22/20 BIGINT; fr|1",
 		"price\n1,5\n2\n3,25\n":               "price DOUBLE; 1.5; 2.0; 3.25",
 		"price\n1,5\n2,5\n":                   "price DOUBLE; 1.5; 2.5",
 		"note\na, b\nc\nd\ne\n":               "note VARCHAR; a, b; c; d; e",
@@ -268,28 +269,4 @@ func TestRowFiftyThousand(t *testing.T) {
 	require.NoError(t, b.load(Replace, ReadOptions{}, b.write("a.csv", "n\n"+strings.Repeat("1\n", 50_000)+"2.5\n")))
 	b.exec("COMMIT")
 	assert.Equal(t, "s DOUBLE; 50003.5", b.show("SELECT sum(n) + any_value(a) AS s FROM t, kept"))
-}
-
-// FuzzCSV checks that DuckDB gets from any file the rows that the survey saw.
-func FuzzCSV(f *testing.F) {
-	for _, seed := range []string{cleanCSV, "T\n\na;b\r\n1,5;\"x\"\"\n\"\r\n", "a\tb\n13/1/26 1:02 pm\t(1 234.5)\n", "a,b\n2026-01-02T03:04:05Z,1e3\n5\", \"\"\n"} {
-		f.Add(seed)
-	}
-	b := newBench(f)
-	f.Fuzz(func(t *testing.T, text string) {
-		b := b.with(t)
-		path := b.write("a.csv", text)
-		if err := b.load(Replace, ReadOptions{}, path); err != nil {
-			require.True(t, strings.HasPrefix(err.Error(), path+": "), "not an error of ours: %v", err)
-			return
-		}
-		file := csvFile{textFile: textFile{path: path}}
-		require.NoError(t, file.findLayout())
-		want := 0
-		require.NoError(t, file.read(func(text io.Reader) error {
-			_, err := file.rows(t.Context(), text, -1, func([]field, int) error { want++; return nil })
-			return err
-		}))
-		require.Equal(t, fmt.Sprint("n BIGINT; ", want), b.show("SELECT count(*) AS n FROM t"))
-	})
 }

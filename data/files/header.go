@@ -51,12 +51,17 @@ func (l *layout) readHeader(records []record, o ReadOptions) error {
 	return nil
 }
 
-// isValue reports whether text is a number, a date, a time or a truth value.
-func isValue(text string) bool {
+// kindsOf returns what text can be besides text.
+func kindsOf(text string) kinds {
 	var p profile
-	p.add(text, 0)
-	return p.seen && p.ruledOut != allKinds && (p.ruledOut&numbers != 0 || p.number.hasDigits)
+	if p.add(text, 0); !p.seen || p.ruledOut&numbers == 0 && !p.number.hasDigits {
+		return 0
+	}
+	return allKinds &^ p.ruledOut
 }
+
+// isValue reports whether text is a number, a date, a time or a truth value.
+func isValue(text string) bool { return kindsOf(text) != 0 }
 
 // missing is how people say that a cell has no value.
 var missing = regexp.MustCompile(`^(?i:|-+|\?|n/?a|nan|null|none|nil|#.*|\\N)$`)
@@ -98,14 +103,18 @@ func hasHeader(records []record) bool {
 	if values == 0 {
 		return true
 	}
-	if years := first.count(year.MatchString); years == values && years > 1 && len(records) > 1 && records[1].count(year.MatchString) < years {
+	if years := first.count(year.MatchString); years == values && (years > 1 || values < first.count(filled)) &&
+		len(records) > 1 && records[1].count(year.MatchString) < years {
 		return true // country,2024,2025
 	}
 	columns := valueColumns(records[1:], len(first.fields))
 	if len(columns) == 0 {
 		return values < first.count(filled) && len(records) > 1 && records[1].count(isValue) == 0
 	}
-	return first.labels(columns) > 0
+	return first.labels(columns) > 0 || slices.ContainsFunc(columns, func(column int) bool {
+		name, below := kindsOf(first.text(column)), kindsOf(records[1].text(column))
+		return name != 0 && below != 0 && name != below // country,1/22/20,1/23/20
+	})
 }
 
 // checkOneHeader refuses a table in which a later record looks like a header

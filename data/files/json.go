@@ -47,7 +47,7 @@ func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 func (r *reading) jsonRows(ctx context.Context, name, call string) (string, error) {
 	detect := call + ", sample_size = -1, maximum_sample_files = -1"
 	if r.preview > 0 {
-		detect = fmt.Sprintf("%s, sample_size = %d", call, r.limit(0))
+		detect = fmt.Sprintf("%s, sample_size = %d", call, r.limit(sampleRows))
 	}
 	columns, err := describe(ctx, r.session, "FROM "+detect+")")
 	if err == nil && isWhole(columns) && strings.HasPrefix(columns[0].typeName, "MAP(") {
@@ -98,7 +98,7 @@ func (r *reading) jsonRows(ctx context.Context, name, call string) (string, erro
 		}
 	}
 	if r.preview > 0 {
-		from += fmt.Sprintf(" LIMIT %d", r.limit(0))
+		from += fmt.Sprintf(" LIMIT %d", r.limit(sampleRows))
 	}
 	return p.over(from), nil
 }

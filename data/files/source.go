@@ -92,7 +92,7 @@ type reading struct {
 func (r *reading) limit(sample int) int {
 	switch {
 	case r.preview > 0:
-		return max(r.preview, sampleRows)
+		return max(r.preview, sample)
 	case r.mayGuess:
 		return sample
 	}
