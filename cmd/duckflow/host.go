@@ -25,10 +25,17 @@ func (a *app) newHost(login *auth.Login, observer engine.Observer, batch bool) *
 	config := host.Config{
 		Packages: a.palette.Packages, Log: a.log, Batch: batch, SettingsFile: s.Source.File, Defines: s.Source.Defines,
 		Overrides: map[string]any{
-			"userDir": a.dir.Path, "flowFile": a.dir.FlowFile, "uiHost": s.UIHost, "uiPort": s.UIPort, "readOnly": s.ReadOnly,
+			"userDir": a.palette.Packages.Dir, "flowFile": a.dir.FlowFile, "uiHost": s.UIHost, "uiPort": s.UIPort, "readOnly": s.ReadOnly,
 			"httpAdminRoot": root(s.AdminRoot), "httpNodeRoot": root(s.NodeRoot), "apiMaxLength": s.APIMaxLength,
 		},
 		Do: func(ctx context.Context, f func(*message.Realm)) error { return a.engine.Do(ctx, f) },
+		SaveCredentials: func(id string, fields map[string]any) error {
+			stored, err := a.dir.ReadCredentials()
+			if err != nil {
+				return err
+			}
+			return a.dir.WriteCredentials(stored.With(id, fields))
+		},
 		Identify: func(authorization, permission string) map[string]any {
 			user, known := login.Identify(auth.Token(&http.Request{Header: http.Header{"Authorization": {authorization}}}))
 			if !known || !user.May(permission) {

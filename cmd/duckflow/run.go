@@ -89,7 +89,13 @@ func (o *runOptions) open(path string) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.appOptions.open(flowFile, filepath.Dir(path))
+	a, err := o.appOptions.open(flowFile, filepath.Dir(path))
+	// A flow file on its own uses what `duckflow install` installs, and gets nothing installed beside it.
+	if home := new(appOptions); err == nil && o.userDir == "" && a.dir.Path == filepath.Dir(flowFile) &&
+		!isDir(filepath.Join(a.dir.Path, "node_modules")) && home.useHome() == nil {
+		a.palette.Packages.Dir = home.userDir
+	}
+	return a, err
 }
 
 // readDeployment turns to the last good copy only if the flow file is damaged,
@@ -166,7 +172,7 @@ func missingError(missing []*flow.Node) error {
 		types = append(types, fmt.Sprintf("%q", n.Type))
 	}
 	slices.Sort(types)
-	return fmt.Errorf("the flow uses unknown node types, so it would only half run: %s (--allow-missing runs it anyway)",
+	return fmt.Errorf("the flow uses unknown node types, so it would only half run: %s (`duckflow check` says more; --allow-missing runs it anyway)",
 		strings.Join(slices.Compact(types), ", "))
 }
 

@@ -76,6 +76,7 @@ func (o serveOptions) drive(ctx context.Context, a *app, hub *comms.Hub) error {
 		return err
 	}
 	defer flows.Close()
+	a.host.SaveCredentials = flows.SetCredentials
 	if !o.noEditor {
 		admin, err := server.NewAdmin(a.site, server.AdminConfig{Flows: flows, Hub: hub, Editor: a.editor, Palette: a.palette, Version: version})
 		if err != nil {

@@ -1,6 +1,8 @@
 // Package flow turns Node-RED's flow JSON into a validated graph. It does no I/O.
 package flow
 
+import "maps"
+
 // Graph is the nodes of a flow file that are to run.
 type Graph struct {
 	// Nodes are in file order, without those that are disabled. Each subflow
@@ -19,6 +21,16 @@ type Graph struct {
 // Credentials maps the id that a node, tab, group or subflow is saved under to
 // its secret fields.
 type Credentials map[string]map[string]any
+
+// With returns a copy in which id has the given fields, or none if they are nil.
+func (c Credentials) With(id string, fields map[string]any) Credentials {
+	changed := Credentials{}
+	maps.Copy(changed, c)
+	if changed[id] = fields; fields == nil {
+		delete(changed, id)
+	}
+	return changed
+}
 
 // Has reports whether the file has a node or tab with the given id, be it
 // disabled or inside a subflow instance.

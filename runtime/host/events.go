@@ -44,6 +44,8 @@ func (c *child) handle(batch []byte) bool {
 			delete(c.decoder.lent, uint32(event.number(1)))
 		case "started":
 			c.started(event.text(1))
+		case "credentials":
+			c.host.keepCredentials(event.text(1), event.text(2))
 		case "comms":
 			if c.host.Publish != nil {
 				c.host.Publish(event.text(1), []byte(event.text(2)), event.at(3).ToBoolean())

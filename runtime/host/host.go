@@ -42,6 +42,8 @@ type Config struct {
 	Batch bool
 	// Identify returns whoever sent an Authorization header, if they have a permission.
 	Identify func(authorization, permission string) (user map[string]any)
+	// SaveCredentials stores what a package has obtained for a node, such as a token; nil deletes.
+	SaveCredentials func(id string, fields map[string]any) error
 	// Publish, if not nil, passes JSON to the open editors.
 	Publish func(topic string, data []byte, retain bool)
 }
@@ -49,13 +51,13 @@ type Config struct {
 // Host supervises the child. Its methods are for any goroutine.
 type Host struct {
 	Config
-	ctx      context.Context
-	cancel   context.CancelFunc
-	children sync.WaitGroup
-	child    atomic.Pointer[child]
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	child   atomic.Pointer[child]
 	// expected is set once an editor has loaded dialogs that may call their package.
-	expected atomic.Bool
-	inUse    atomic.Int64 // nodes and requests
+	expected        atomic.Bool
+	nodes, requests atomic.Int64
 
 	// The rest belongs to the loop.
 	byKey   map[int]*proxy
@@ -63,7 +65,8 @@ type Host struct {
 	unsent  []*proxy          // those that the child does not have yet
 	lastKey int
 	delay   time.Duration
-	down    error // why there is no child just now
+	saved   chan struct{} // closed once the latest credentials are stored
+	down    error         // why there is no child just now
 }
 
 // New returns a host with no child; [Host.Close] ends it.
@@ -76,7 +79,7 @@ func New(config Config) *Host {
 // Close ends the child. Close the engine first, so that the nodes close.
 func (h *Host) Close() {
 	h.cancel()
-	h.children.Wait()
+	h.running.Wait()
 }
 
 // TypeOf says whether a node is to run in the child. native reports that the engine has its type.
@@ -171,7 +174,7 @@ func (h *Host) ensure(realm *message.Realm) (*child, error) {
 		c := newChild(h, realm)
 		c.start(nil)
 		h.child.Store(c)
-		h.children.Go(func() {
+		h.running.Go(func() {
 			c.run()
 			_ = h.Do(h.ctx, func(*message.Realm) { h.bury(c) })
 		})
@@ -225,7 +228,7 @@ func (h *Host) bury(c *child) {
 
 // retireIfIdle ends a child that nothing has needed for a while.
 func (h *Host) retireIfIdle(c *child) {
-	if h.inUse.Load() == 0 && time.Since(time.UnixMilli(c.lastUsed.Load())) > linger && h.child.CompareAndSwap(c, nil) {
+	if h.nodes.Load()+h.requests.Load() == 0 && time.Since(time.UnixMilli(c.lastUsed.Load())) > linger && h.child.CompareAndSwap(c, nil) {
 		c.stop(errNoChild)
 	}
 }

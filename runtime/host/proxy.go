@@ -71,7 +71,7 @@ func (h *Host) newProxy(n node.Host, saved *flow.Node) (node.Node, error) {
 		return nil, fmt.Errorf("invalid settings: %w", err)
 	}
 	h.byKey[p.key], h.byID[saved.ID], h.unsent, h.down = p, p, append(h.unsent, p), nil
-	h.inUse.Add(1)
+	h.nodes.Add(1)
 	return p, nil
 }
 
@@ -246,5 +246,5 @@ func (p *proxy) closed() {
 		delete(h.byID, p.node.Info().ID)
 	}
 	h.unsent = slices.DeleteFunc(h.unsent, func(other *proxy) bool { return other == p })
-	h.inUse.Add(-1)
+	h.nodes.Add(-1)
 }

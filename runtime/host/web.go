@@ -29,23 +29,24 @@ type Access struct {
 var errUnrouted = errors.New("no package has the route")
 
 // Active reports whether [Host.Serve] may take a request at all.
-func (h *Host) Active() bool { return h.child.Load() != nil || h.expected.Load() || h.inUse.Load() > 0 }
+func (h *Host) Active() bool { return h.child.Load() != nil || h.expected.Load() || h.nodes.Load() > 0 }
 
 // Serve passes a request to the child, and reports whether it has been answered.
 func (h *Host) Serve(w http.ResponseWriter, r *http.Request, access Access) bool {
 	if !access.Admin && !access.Flows {
 		return false
 	}
-	hadNodes := h.inUse.Add(1) > 1
-	defer h.inUse.Add(-1)
+	h.requests.Add(1)
+	defer h.requests.Add(-1)
 	ctx, cancel := context.WithTimeout(r.Context(), startPatience)
 	defer cancel()
 	c, err := h.await(ctx, access.Admin && h.expected.Load())
 	if err != nil {
-		if hadNodes = hadNodes && access.Flows; hadNodes {
+		mayExist := access.Flows && h.nodes.Load() > 0
+		if mayExist {
 			routes.Unavailable(w, errNoChild.Error())
 		}
-		return hadNodes
+		return mayExist
 	}
 	answered := true
 	proxy := httputil.ReverseProxy{

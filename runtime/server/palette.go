@@ -75,8 +75,9 @@ func (p *Palette) enabled(set editor.NodeSet) bool {
 
 // Disabled reports a type that the settings exclude or the user turned off.
 func (p *Palette) Disabled(nodeType string) bool {
-	if provider := p.Packages.Catalog().Provider(nodeType); provider != nil && p.types[nodeType].Name == "" {
-		return slices.ContainsFunc(provider.Nodes, func(set npm.Set) bool {
+	if p.types[nodeType].Name == "" {
+		provider := p.Packages.Catalog().Provider(nodeType)
+		return provider != nil && slices.ContainsFunc(provider.Nodes, func(set npm.Set) bool {
 			return slices.Contains(set.Types, nodeType) && !p.enabled(packageSet(provider, set))
 		})
 	}

@@ -79,6 +79,7 @@ test("reports, credentials, variables, config nodes and context", async (t) => {
     ...endpoint("config", probe(`const peer = RED.nodes.getNode(config.peer);
       msg.payload = [peer.word, peer.credentials.password, RED.util.evaluateNodeProperty("NR_FLOW_NAME", "env", node), RED.settings.own,
         RED.nodes.getNode(config.tls).addTLSOptions({}).servername]; ${pass}`, { peer: "shared", tls: "tls" })),
+    ...endpoint("token", probe(`RED.nodes.addCredentials("shared", {user: "renewed"}); ${pass}`)),
     ...endpoint("fail", probe(`node.warn("mind this"); done(Object.assign(new Error("no"), {code: "E_NO"}));`, { id: "failing", name: "Failing" })),
     ...endpoint("throw", probe("throw new TypeError('thrown')")),
     ...endpoint("unloaded", { type: "broken" }),
@@ -102,6 +103,8 @@ test("reports, credentials, variables, config nodes and context", async (t) => {
   assert.deepEqual(await s.json("context"), [[1, 2], 2]);
   assert.equal((await s.json("context/node/counting/own")).msg, "7");
   assert.deepEqual(await s.json("credentials/probe-config/shared"), { user: "u", has_password: true });
+  await s.text("token");
+  await until(async () => (await s.json("credentials/probe-config/shared")).user === "renewed" && existsSync(join(s.dir, "flows_cred.json")));
   assert.equal((await s.json("settings")).probeColour, "teal");
 });
 

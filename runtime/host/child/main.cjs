@@ -58,7 +58,7 @@ async function main() {
     },
     input: (key, serial, watched, msg) => nodes.byKey.get(key)?.receive(serial, watched, msg),
     rewire: (key, wires) => nodes.rewire(key, JSON.parse(wires)),
-    close: (key, removed) => void nodes.close(key, removed),
+    close: (key, removed) => nodes.close(key, removed),
     release: (id) => pipe.release(id),
   });
   process.exit(0);

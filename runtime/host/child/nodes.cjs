@@ -7,7 +7,7 @@ const { Hosted, toText } = require("./hosted.cjs");
 
 const CLOSE_TIMEOUT = 10_000;
 
-/** Node-RED would send twice along a wire that is saved twice, and duckflow does too. @param {string[][]} wires */
+/** A send is passed on for the first wire of an output alone, so that one must not repeat. @param {string[][]} wires */
 const distinct = (wires) => wires.map((ids) => [...new Set(ids)]);
 
 class Nodes {
@@ -17,7 +17,8 @@ class Nodes {
   #byId = new Map();
   /** The deployed nodes, among them those that are about to restart. @type {Map<string, Spec["config"]>} */
   #configs = new Map();
-  #closing = 0;
+  /** @type {Set<Promise<void>>} */
+  #closing = new Set();
 
   /** @param {import("./pipe.cjs").Pipe} pipe @param {import("./runtime.cjs").NodeRed} red @param {boolean} batch */
   constructor(pipe, red, batch) {
@@ -30,6 +31,13 @@ class Nodes {
     };
     red.nodes.getNode = (/** @type {string} */ id) => this.find(id);
     red.nodes.eachNode = (/** @type {(config: object) => void} */ visit) => this.#configs.forEach((config) => visit(config));
+    const { addCredentials, deleteCredentials } = red.nodes;
+    /** @param {string} id @param {object} [fields] */
+    this.setCredentials = async (id, fields) => (fields ? addCredentials(id, fields) : deleteCredentials(id));
+    red.nodes.addCredentials = red.nodes.deleteCredentials = (/** @type {string} */ id, /** @type {object} */ fields) => {
+      pipe.emit("credentials", id, JSON.stringify(fields ?? null));
+      return this.setCredentials(id, fields);
+    };
   }
 
   /** RED.nodes.getNode. It makes a config node that has not had its turn yet. @param {string} id */
@@ -43,6 +51,7 @@ class Nodes {
   /** @param {Spec[]} specs */
   async start(specs) {
     if (specs.length === 0) return;
+    await Promise.all(this.#closing);
     for (const id of this.#configs.keys()) if (!this.#byId.has(id)) this.#configs.delete(id);
     const added = specs.map((spec) => this.#add(spec));
     this.#noteUsers();
@@ -67,19 +76,27 @@ class Nodes {
   }
 
   /** @param {number} key @param {boolean} removed */
-  async close(key, removed) {
+  close(key, removed) {
     const hosted = /** @type {Hosted} */ (this.byKey.get(key));
     if (removed) this.#configs.delete(hosted.spec.config.id);
-    if (this.#closing++ === 0) this.#announce("flows:stopping");
+    if (this.#closing.size === 0) this.#announce("flows:stopping");
+    const closing = this.#remove(hosted, removed).then(() => {
+      this.#closing.delete(closing);
+      if (this.#closing.size === 0) this.#announce("flows:stopped", "nodes-stopped");
+      this.contexts.endTurn();
+      this.pipe.emit("closed", key);
+    });
+    this.#closing.add(closing);
+  }
+
+  /** @param {Hosted} hosted @param {boolean} removed */
+  async #remove(hosted, removed) {
     await nextTurn(); // A closing node may look at which others are left.
     await this.#stop(hosted, removed);
     for (const twin of this.#byId.values()) {
       if (twin.users?.delete(hosted) && twin.users.size === 0) await this.#stop(twin, removed);
     }
-    this.byKey.delete(key);
-    if (--this.#closing === 0) this.#announce("flows:stopped", "nodes-stopped");
-    this.contexts.endTurn();
-    this.pipe.emit("closed", key);
+    this.byKey.delete(hosted.key);
   }
 
   /** @param {Spec} spec */
@@ -108,7 +125,7 @@ class Nodes {
   #make(hosted) {
     if (hosted.made) return;
     hosted.made = true;
-    const { registry, nodes } = this.red;
+    const { registry } = this.red;
     const { config, credentials } = hosted.spec;
     const savedId = config._alias ?? config.id;
     try {
@@ -116,8 +133,7 @@ class Nodes {
       if (typeof Type !== "function") {
         throw new Error(Type ? "a subflow that is published as a package cannot be hosted" : `the type did not load: ${this.red.faultOf(config.type)}`);
       }
-      if (credentials) nodes.addCredentials(savedId, credentials);
-      else nodes.deleteCredentials(savedId);
+      this.setCredentials(savedId, credentials);
       const hidden = { _flow: hosted, _module: registry.getNodeInfo(config.type), _path: `${hosted.path}/${savedId}` };
       const own = structuredClone(config);
       for (const [name, value] of Object.entries(hidden)) Object.defineProperty(own, name, { value, writable: true });

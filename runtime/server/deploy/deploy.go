@@ -232,6 +232,16 @@ func (m *Manager) Retry() error {
 	return m.run(graph, engine.ModifiedNodes)
 }
 
+// SetCredentials replaces those of one node, which need not be deployed yet, and restarts nothing.
+func (m *Manager) SetCredentials(id string, fields map[string]any) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	next := *m.Saved()
+	next.Credentials = next.Credentials.With(id, fields)
+	m.saved.Store(&next)
+	return m.Dir.WriteCredentials(next.Credentials)
+}
+
 // SetRunning starts or stops the flows, and remembers that for the next start.
 func (m *Manager) SetRunning(run bool) error {
 	m.mu.Lock()
