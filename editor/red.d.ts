@@ -53,6 +53,7 @@ declare namespace RED {
   const nodes: {
     registerType<P>(type: string, definition: Definition<P>): void;
     node(id: string): Node<Record<string, any>> | undefined;
+    import: (nodes: unknown, options?: object) => unknown;
     group(id: string): Record<string, any> | undefined;
     workspace(id: string): Record<string, any> | undefined;
     subflow(id: string): Record<string, any> | undefined;

@@ -40,3 +40,14 @@ test("the DuckDB dialogs keep what an old flow means", async (t) => {
   });
   await editor.node("sql").getByText(":memory:").waitFor();
 });
+
+test("an old duckdb node on the canvas survives a deploy", async (t) => {
+  const old = { id: "old", type: "duckdb", z: "tab", mydb: "db", sql: "SELECT 1", x: 200, y: 100, wires: [["next"]] };
+  const editor = await open(t, { flows: [{ id: "tab", type: "tab", label: "Flow" }, old, { id: "next", type: "debug", z: "tab", x: 400, y: 100, wires: [] }] });
+  await editor.node("old").waitFor();
+  await editor.drop("comment", 600, 500);
+  const deployed = editor.deploy();
+  await editor.page.locator("#red-ui-deploy-dialog-confirm-deploy-deploy").click();
+  assert.equal(await deployed, 200);
+  assert.deepEqual((await editor.saved()).old, old);
+});

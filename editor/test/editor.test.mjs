@@ -137,3 +137,42 @@ test("the editor asks for a login, below its own root", async (t) => {
   await editor.press("go");
   await editor.debugLine("welcome").waitFor();
 });
+
+test("a subflow is made and a password kept, through partial deploys, the library and an export", async (t) => {
+  const request = { id: "get", type: "http request", z: "tab", method: "GET", url: "", x: 320, y: 300, wires: [[]] };
+  const editor = await open(t, { flows: [...chain('context.n = (context.n ?? 0) + 1; return {payload: "call " + context.n}'), request] });
+  const { page } = editor;
+  const deployOnly = async (what) => {
+    await page.locator("#red-ui-header-button-deploy-options").click();
+    await page.locator(`#deploymenu-item-${what}`).click();
+    await page.keyboard.press("Escape");
+    assert.equal(await editor.deploy(), 200);
+  };
+  await editor.node("code").locator(".red-ui-flow-node").click({ force: true });
+  await editor.invoke("core:convert-to-subflow");
+  await deployOnly("flow");
+  await editor.invoke("core:show-debug-tab");
+  await editor.press("go");
+  await editor.debugLine("call 1").waitFor();
+
+  await editor.edit("get", async () => {
+    await page.check("#node-input-useAuth");
+    await page.fill("#node-input-user", "ann");
+    await page.fill("#node-input-password", "s3cret");
+  });
+  await deployOnly("node");
+  await editor.press("go");
+  await editor.debugLine("call 2").waitFor(); // The subflow was not restarted.
+  assert.deepEqual(await (await fetch(`${editor.url}credentials/http-request/get`)).json(), { user: "ann", has_password: true });
+
+  await editor.invoke("core:select-none");
+  await editor.invoke("core:show-export-dialog");
+  const exported = await page.locator("#red-ui-clipboard-dialog-export-text").inputValue();
+  assert.match(exported, /"subflow"/);
+  await page.locator("#red-ui-clipboard-dialog").getByText("Local", { exact: true }).first().click();
+  const stored = page.waitForResponse((r) => r.url().includes("library/local") && r.request().method() === "POST");
+  await page.locator("#red-ui-clipboard-dialog-export").click();
+  assert.equal((await stored).status(), 204);
+  const files = await Promise.all(["flows.json", "flows_cred.json", "lib/flows/flows.json"].map((name) => readFile(join(editor.dir, name), "utf8")));
+  for (const text of [exported, ...files]) assert.doesNotMatch(text, /s3cret/);
+});
