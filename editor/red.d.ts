@@ -63,7 +63,7 @@ declare namespace RED {
     eachConfig(visit: (node: Node<Record<string, any>>) => void): void;
   };
   const plugins: { registerPlugin(id: string, plugin: { onadd?: () => void }): void };
-  const editor: { createEditor(options: { id: string; mode: string; value?: string; [option: string]: unknown }): CodeEditor };
+  const editor: { edit(node: unknown): void; createEditor(options: { id: string; mode: string; value?: string; [option: string]: unknown }): CodeEditor };
   const sidebar: {
     addTab(tab: { id: string; label: string; name: string; iconClass: string; content: JQuery | Element; [option: string]: unknown }): void;
     show(id: string): void;

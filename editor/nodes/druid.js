@@ -41,7 +41,7 @@ duckflow.dataNode("druid ingest", {
     const source = spec?.ioConfig?.inputSource ?? {};
     const files = [source.baseDir && `${source.baseDir}/${source.filter}`, source.files].flat().filter(Boolean);
     return {
-      reads: [source.type === "iceberg" && { other: `${source.namespace}.${source.tableName}` }, ...files.map((file) => ({ file }))],
+      reads: [source.type === "iceberg" && { other: `Iceberg ${source.namespace}.${source.tableName}` }, ...files.map((file) => ({ file }))],
       writes: [Boolean(spec?.dataSchema?.dataSource) && { table: spec?.dataSchema.dataSource }],
     };
   },

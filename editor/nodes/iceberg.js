@@ -40,19 +40,10 @@ const catalog = {
 };
 RED.nodes.registerType("iceberg-catalog", catalog);
 
-/**
- * A typed field's text, if that is the value itself.
- * @param {Saved} node
- * @param {string} field
- * @returns {string}
- */
-const fixed = (node, field) => ((node[`${field}Type`] || "str") === "str" && node[field]) || "";
+const { fixed, tableIn } = duckflow;
 
 /** @param {Saved} node */
-const lake = (node) => ({ other: `Iceberg ${fixed(node, "icebergTable") || "table"}` });
-
-/** @param {Saved} node */
-const local = (node) => Boolean(fixed(node, "table")) && { table: String(node.table) };
+const lake = (node) => ({ other: `Iceberg ${fixed(node, "icebergTable") || "…"}` });
 
 const common = { catalog: { value: "", type: "iceberg-catalog", required: true }, icebergTable: { value: "" }, table: { value: "" } };
 
@@ -81,7 +72,7 @@ duckflow.dataNode("iceberg in", {
   },
   typed: ["icebergTable", "table", "snapshotTime"],
   summary: (node) => fixed(node, "icebergTable") && `read ${node.icebergTable}`,
-  lineage: (node) => ({ reads: [lake(node)], writes: [(node.output || "table") === "table" && local(node)] }),
+  lineage: (node) => ({ reads: [lake(node)], writes: [(node.output || "table") === "table" && tableIn(node, "table")] }),
 });
 
 duckflow.dataNode("iceberg out", {
@@ -101,5 +92,5 @@ duckflow.dataNode("iceberg out", {
   typed: ["icebergTable", "table"],
   code: { sql: "sql" },
   summary: (node) => fixed(node, "icebergTable") && `append to ${node.icebergTable}`,
-  lineage: (node) => ({ sql: [node.source === "query" && node.sql], reads: [/^(table|move)$/.test(node.source) && local(node)], writes: [lake(node)] }),
+  lineage: (node) => ({ sql: [node.source === "query" && node.sql], reads: [/^(table|move)$/.test(node.source) && tableIn(node, "table")], writes: [lake(node)] }),
 });

@@ -150,7 +150,9 @@ export class Editor {
    * @param {() => Promise<unknown>} change
    */
   async edit(id, change) {
-    await this.node(id).locator(".red-ui-flow-node").dblclick({ force: true });
+    // Not a double click, whose two halves a loaded machine can part.
+    await this.node(id).waitFor();
+    await this.page.evaluate((chosen) => RED.editor.edit(RED.nodes.node(chosen)), id);
     const done = this.page.locator("#node-dialog-ok");
     await done.hover(); // It waits for the tray to stop sliding.
     await change();

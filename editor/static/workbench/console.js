@@ -61,7 +61,7 @@ export class Console {
     if (!this.#editor || this.#editor.getModel()) return;
     this.#editor.destroy();
     this.#editor = undefined;
-    this.shown();
+    if (this.element.is(":visible")) this.shown();
   }
 
   /**

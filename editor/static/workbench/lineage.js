@@ -9,7 +9,7 @@ import { request } from "./api.js";
  * @property {(string | false)[]} [sql] statements that it runs
  * @property {(Place | false)[]} [reads]
  * @property {(Place | false)[]} [writes]
- * @typedef {{key: string, kind: "node" | "table" | "file" | "other", label: string, node: Saved}} Vertex node is the node itself, or one that uses the place
+ * @typedef {{key: string, kind: "node" | "table" | "file" | "other" | "unknown", label: string, node: Saved}} Vertex node is the node itself, or one that uses the place
  * @typedef {{vertices: Vertex[], edges: [from: string, to: string][]}} Graph
  */
 
@@ -120,7 +120,7 @@ function vertexOf({ table, file, other }, node) {
   const label = table || file || other;
   if (!label) return undefined;
   // What is known only at run time is not the same as another node's.
-  if (label.includes(unknown) || /^(msg|flow|jsonata)\./.test(other ?? "")) return { key: `${node.id} ${label}`, kind: "other", label, node };
+  if (label.includes(unknown) || /^(msg|flow|jsonata)\./.test(other ?? "")) return { key: `${node.id} ${label}`, kind: "unknown", label, node };
   if (other) return { key: `other ${other}`, kind: "other", label, node };
   if (file) return { key: `file ${file.replace(/^\.\//, "")}`, kind: "file", label, node };
   const path = RED.nodes.node(node.mydb)?.db;

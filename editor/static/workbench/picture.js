@@ -3,7 +3,7 @@ import { hint } from "./view.js";
 
 /** @typedef {import("./lineage.js").Graph} Graph */
 
-const icons = { node: "cog", table: "table", file: "file-o", other: "circle-o" };
+const icons = { node: "cog", table: "table", file: "file-o", other: "database", unknown: "question" };
 
 /**
  * @param {Graph} graph

@@ -115,6 +115,7 @@ export class Sidebar {
   async #refresh() {
     const signal = this.#latest.next();
     const name = this.#pane;
+    if (name === "SQL") this.#console.shown();
     /** @type {JQuery | JQuery[] | undefined} */
     let shown;
     try {
