@@ -103,6 +103,9 @@ var templateName = regexp.MustCompile(`data-template-name=["']([^"']+)`)
 // Its types are those that NAME.html has a form for.
 func ownSets(directory string) (sets []NodeSet) {
 	scripts, _ := fs.Glob(own, directory+"/*.js")
+	if at := slices.Index(scripts, "nodes/duckdb.js"); at > 0 { // They lead the palette's data nodes.
+		scripts = slices.Concat(scripts[at:], scripts[:at])
+	}
 	for _, script := range scripts {
 		base := strings.TrimSuffix(script, ".js")
 		set := NodeSet{Module: OwnModule, Name: path.Base(base), Version: Version, HTML: func(string) []byte {

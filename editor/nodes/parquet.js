@@ -22,11 +22,8 @@ duckflow.dataNode("parquet merge", {
     sort: { value: "" },
   },
   typed: ["files", "output"],
-  summary: (node) => ((node.outputType || "str") === "str" && node.output ? `merge into ${node.output}` : ""),
-  lineage: (node) => ({
-    reads: [(node.filesType || "str") === "str" && node.files && { file: node.files }],
-    writes: [(node.outputType || "str") === "str" && node.output && { file: node.output }],
-  }),
+  summary: (node) => duckflow.fixed(node, "output") && `merge into ${node.output}`,
+  lineage: (node) => ({ reads: [duckflow.fileIn(node, "files", "files")], writes: [duckflow.fileIn(node, "output")] }),
   oneditprepare() {
     for (const [field, boxes] of Object.entries(lists)) {
       const items = (this[field] ?? []).map((/** @type {Item | string} */ item) => (typeof item === "string" ? { name: item } : item));

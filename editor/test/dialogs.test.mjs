@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open } from "./harness.mjs";
 
+// An input saves a number as text, and a new name moves a node.
+const fieldsOf = (node) => JSON.parse(JSON.stringify({ ...node, x: 0 }), (_, value) => (typeof value === "number" ? String(value) : value));
+
 test("every data dialog opens, has help, saves an edit and keeps its defaults", async (t) => {
   const editor = await open(t, { flows: [{ id: "tab", type: "tab", label: "Flow" }] });
   const { page } = editor;
@@ -9,6 +12,7 @@ test("every data dialog opens, has help, saves an edit and keeps its defaults", 
   const types = sets.filter((set) => set.module === "duckflow" && !["serial", "modbus"].includes(set.name)).flatMap((set) => set.types);
   assert(types.includes("duckdb chart"));
 
+  const [found, expected] = [{}, {}];
   for (const [i, type] of types.entries()) {
     const id = `n${i}`;
     const { isConfig, before, helped } = await page.evaluate(([id, type, y]) => {
@@ -27,9 +31,8 @@ test("every data dialog opens, has help, saves an edit and keeps its defaults", 
     await page.locator(".red-ui-tray").waitFor({ state: "detached" });
 
     const after = await page.evaluate((id) => RED.nodes.convertNode(RED.nodes.node(id), false), id);
-    // An input saves a number as text.
-    const asText = (node) => JSON.stringify(node, (_, value) => (typeof value === "number" ? String(value) : value));
-    assert.equal(asText(after), asText({ ...before, name: `my ${type}` }));
-    assert(helped, `${type} has no help`);
+    found[type] = { ...fieldsOf(after), helped };
+    expected[type] = { ...fieldsOf(before), name: `my ${type}`, helped: true };
   }
+  assert.deepEqual(found, expected);
 });
