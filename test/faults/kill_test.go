@@ -50,6 +50,9 @@ func busyFlow(version int) flow {
 			msg.proc = (row) => ({run, i: row.i})
 			msg.afterProc = "UPDATE runs SET run = " + run`, copiedRows))),
 		endpoint("export", export("source", "csv", "out/source.csv"), export("source", "parquet", "out/source.parquet")),
+		endpoint("drop", function(fmt.Sprintf(
+			"msg.sql = `COPY (SELECT ${msg.payload.n} AS batch, i FROM range(%d) t(i)) TO 'inbox/${msg.payload.n}.parquet'`; return msg", batchRows)), query("msg.sql", "")),
+		endpoint("merge", fields{"type": "parquet merge", "mydb": "db", "files": "inbox/*.parquet", "output": "archive.parquet", "deleteInputs": true}),
 		endpoint("remember", function(`const n = msg.payload.n; global.set("state", {n, filler: Array(20000).fill(n)}); return msg`)),
 		endpoint("recall", function(`const s = global.get("state"); msg.payload = s ? [s.n, s.filler.filter((n) => n == s.n).length] : [0, 20000]; return msg`)),
 	)
@@ -57,9 +60,9 @@ func busyFlow(version int) flow {
 
 type killTrial struct {
 	*device
-	rows                             ledger
-	runs, exports, deploys, memories counter
-	savedMemory                      int // the newest that was seen on the disk
+	rows, dropped                            ledger
+	runs, exports, merges, deploys, memories counter
+	savedMemory                              int // the newest that was seen on the disk
 }
 
 func TestKill(t *testing.T) {
@@ -82,20 +85,21 @@ func TestKill(t *testing.T) {
 		k.start()
 		k.check()
 	}
-	t.Logf("%d kills; batches, runs, exports, deploys and the last context saved: %v", kills, k.progress())
+	t.Logf("%d kills; batches, runs, exports, merges, deploys and the last context saved: %v", kills, k.progress())
 	k.must(k.post("/export", fields{}))
 	assert.Len(t, k.glob("out/*"), 2, "unfinished files pile up")
 }
 
 func (k *killTrial) prepare(f flow) {
 	require.NoError(k.t, os.Mkdir(k.path("out"), 0o755))
+	require.NoError(k.t, os.Mkdir(k.path("inbox"), 0o755))
 	k.must(k.deploy(f, "full"))
 	k.must(k.sql(fmt.Sprintf(`%s; CREATE TABLE source AS SELECT i, md5(i::TEXT) AS note FROM range(%d) t(i);
 		CREATE TABLE runs AS SELECT 0 AS run; CREATE TABLE copy AS SELECT 0 AS run, i FROM source LIMIT %d`, createReadings, sourceRows, copiedRows)))
 }
 
 func (k *killTrial) progress() []int {
-	return []int{k.rows.count(), k.runs.acks, k.exports.acks, k.deploys.acks, k.savedMemory}
+	return []int{k.rows.count(), k.runs.acks, k.exports.acks, k.merges.acks, k.deploys.acks, k.savedMemory}
 }
 
 func (k *killTrial) jobs() []func() {
@@ -105,6 +109,11 @@ func (k *killTrial) jobs() []func() {
 	batch := func() { k.rows.post(k.device, "/insert") }
 	return []func(){
 		batch, batch, posting(&k.runs, "/run"), posting(&k.exports, "/export"), posting(&k.memories, "/remember"),
+		func() {
+			k.dropped.post(k.device, "/drop")
+			k.dropped.post(k.device, "/drop")
+			posting(&k.merges, "/merge")()
+		},
 		func() {
 			k.deploys.try(func(n int) reply { return k.deploy(busyFlow(n), []string{"nodes", "flows", "nodes", "full"}[n%4]) })
 			time.Sleep(50 * time.Millisecond)
@@ -141,6 +150,11 @@ func (k *killTrial) check() {
 			require.Equal(t, sourceRows, k.number("SELECT count(*) FROM '"+file+"' WHERE note = md5(i::TEXT)"), "%s is partial", file)
 		}
 	}
+
+	k.must(k.dropped.post(k.device, "/drop"))
+	k.must(k.post("/merge", fields{}))
+	k.dropped.check(k.device, "'archive.parquet'")
+	require.Empty(t, k.glob("inbox/*"), "merged or unfinished files are left")
 
 	versions := k.pair("/version")
 	k.deploys.check(t, "the flow", versions[0])
