@@ -205,8 +205,9 @@ func fileList(paths []string) string {
 	return sqltext.QuoteList(literals)
 }
 
+// reading calls read_parquet by its whole name, or a COPY would take these files, which compaction removes, for its sources.
 func reading(paths []string) string {
-	return "read_parquet(" + fileList(paths) + ", union_by_name = true, hive_partitioning = false)"
+	return "system.main.read_parquet(" + fileList(paths) + ", union_by_name = true, hive_partitioning = false)"
 }
 
 // partitionsOf returns the name=value folders of a path, except GigAPI's date and hour, which only repeat the time.
