@@ -54,6 +54,7 @@ declare namespace RED {
     registerType<P>(type: string, definition: Definition<P>): void;
     node(id: string): Node<Record<string, any>> | undefined;
     import: (nodes: unknown, options?: object) => unknown;
+    getType(type: string): Definition<Record<string, any>> | undefined;
     group(id: string): Record<string, any> | undefined;
     workspace(id: string): Record<string, any> | undefined;
     subflow(id: string): Record<string, any> | undefined;
