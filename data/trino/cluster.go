@@ -171,5 +171,5 @@ func (c *Cluster) explained(ctx context.Context, err error) error {
 	case failure.StatusCode == 0 || failure.StatusCode >= http.StatusInternalServerError:
 		return unavailable{fmt.Errorf("Trino at %s cannot be reached: %w", c.address, failure.Reason)}
 	}
-	return fmt.Errorf("Trino at %s answered %d %s: %.300v", c.address, failure.StatusCode, http.StatusText(failure.StatusCode), failure.Reason)
+	return fmt.Errorf("Trino at %s answered %d %s: %.300v", c.address, failure.StatusCode, http.StatusText(failure.StatusCode), strings.TrimSpace(fmt.Sprint(failure.Reason)))
 }
