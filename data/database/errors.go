@@ -83,3 +83,11 @@ func preparationError(message string) *Error {
 	}
 	return failure
 }
+
+// WithoutSQL cuts from an error the excerpt of a statement that the user never wrote.
+func WithoutSQL(err error) error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		failure.Message, _, _ = strings.Cut(failure.Message, "\n\nLINE ")
+	}
+	return err
+}

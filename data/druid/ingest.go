@@ -42,7 +42,7 @@ func (s *Spec) Run(ctx context.Context, session *database.Session) (*Report, err
 	p := &plan{Spec: s, rows: in}
 	query, err := p.query(ctx)
 	if err != nil {
-		return nil, err
+		return nil, database.WithoutSQL(err)
 	}
 	report := &Report{DataSource: s.DataSource, Warnings: []string{}}
 	err = staging(ctx, session, query, nil, func(st *staged) error {
@@ -53,7 +53,7 @@ func (s *Spec) Run(ctx context.Context, session *database.Session) (*Report, err
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, database.WithoutSQL(err)
 	}
 	return report, nil
 }

@@ -53,7 +53,7 @@ func TestTimestampFormats(t *testing.T) {
 		{"dd/MMM/yyyy:HH:mm:ss Z", `"05/Mar/2024:06:07:00 -0100"`, "2024-03-05T07:07"},
 		{"yyyy-MM-dd'T'HH:mm:ss.SSSZ", `"2024-03-05T06:07:00.5Z"`, "2024-03-05T06:07:00.500Z"},
 		{"EEE, d MMMM yy h:mm a", `"Tue, 5 March 24 6:07 PM"`, "2024-03-05T18:07"},
-		{"auto", `"01/02/03"`, ""}, {"auto", `"01-02-03"`, ""}, {"iso", `"infinity"`, ""}, {"posix", `1709618820000`, ""}, {"iso", `"2024-02-30"`, ""},
+		{"auto", `45304`, ""}, {"auto", `1709618820`, ""}, {"auto", `"01/02/03"`, ""}, {"auto", `"01-02-03"`, ""}, {"iso", `"infinity"`, ""}, {"posix", `1709618820000`, ""}, {"iso", `"2024-02-30"`, ""},
 	} {
 		_, err := d.try(spec(`"timestampSpec":{"column":"at","format":`+quoted(c[0])+`},"granularitySpec":{"segmentGranularity":"all"}`, inlineJSON(`{"at":`+c[1]+`}`), ""))
 		if c[2] == "" {
@@ -137,7 +137,7 @@ func TestParseExceptions(t *testing.T) {
 }
 
 func TestDiscoveredDimensions(t *testing.T) {
-	input := inlineJSON(`{"timestamp":0,"s":"x","i":1,"f":1,"tags":["b","a","b"],"o":{"p":1},"v":2,"no":1}`, `{"timestamp":1,"i":2,"f":1.5,"tags":"c","b":true}`)
+	input := inlineJSON(`{"timestamp":"2024-01-01","s":"x","i":1,"f":1,"tags":["b","a","b"],"o":{"p":1},"v":2,"no":1}`, `{"timestamp":"2024-01-02","i":2,"f":1.5,"tags":"c","b":true}`)
 	const rest = `"dimensionExclusions":["no"]},"metricsSpec":[{"type":"longSum","name":"total","fieldName":"v"}]`
 	d := open(t)
 	d.ingest(spec(`"dimensionsSpec":{`+rest, input, ""))
@@ -180,6 +180,8 @@ func TestLocalFiles(t *testing.T) {
 	assert.ErrorContains(t, err, "has a name that matches *.json")
 	_, err = d.try(local(`"filter":"*.txt"`, csv))
 	assert.ErrorContains(t, err, `no column "timestamp" for the timestampSpec, only "timestamp;k"`)
+	_, err = d.try(spec("", inlineCSV("timestamp;k", "2024-01-03;a,b", "2024-01-04;c"), ""))
+	assert.ErrorContains(t, err, "For another separator, use the format tsv")
 
 	d.rows(fmt.Sprintf(`DROP TABLE t; COPY (SELECT TIMESTAMPTZ '2024-01-01 02:00:00+01' AS "timestamp", true AS b, 1.50 AS d, ['y', 'x'] AS l, {'p': [{'q': 7}]} AS s) TO '%s/p.parquet'`, dir))
 	d.ingest(local(`"filter":"*.parquet"`, `{"type":"parquet","flattenSpec":{"fields":[{"type":"path","name":"q","expr":"$.s.p[0].q"}]}}`))

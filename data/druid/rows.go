@@ -63,8 +63,13 @@ func (r *rows) describe(ctx context.Context) error {
 		r.from = r.format.delimited(r.paths)
 	}
 	empty, err := r.session.Direct(ctx, "FROM "+r.from+" LIMIT 0")
+	if err != nil && strings.Contains(err.Error(), "sniffing") {
+		where, _, _ := strings.Cut(err.Error(), "\n")
+		return fmt.Errorf("%s Its lines do not all have the same number of %q and the same line ending. "+
+			"For another separator, use the format tsv and its delimiter; for lines above the header, skipHeaderRows", where, r.format.delimiter)
+	}
 	if err != nil {
-		return err
+		return database.WithoutSQL(err)
 	}
 	if r.columns, r.types = empty.Names, empty.Types; r.format.delimiter != "" {
 		// Spreadsheets save an empty row as its separators.

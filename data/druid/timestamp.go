@@ -39,10 +39,12 @@ func newTimeParser(format string) (timeParser, error) {
 	switch strings.ToLower(format) {
 	case "auto":
 		return func(f field) string {
+			// A small number is more likely seconds, or a spreadsheet's days, than a time before 1973.
+			millis := fmt.Sprintf("if(abs(%s) >= 1e11, %s, NULL)", f.double(), f.long())
 			if f.numeric() {
-				return f.long()
+				return millis
 			}
-			return fmt.Sprintf("CASE WHEN %s LIKE '____-%%' THEN %s ELSE coalesce(%s, %s) END", f.text(), parseISO(f.text(), nil), f.long(), parseISO("trim("+f.text()+")", nil))
+			return fmt.Sprintf("CASE WHEN %s LIKE '____-%%' THEN %s ELSE coalesce(%s, %s) END", f.text(), parseISO(f.text(), nil), millis, parseISO("trim("+f.text()+")", nil))
 		}, nil
 	case "iso":
 		return func(f field) string { return parseISO("trim("+f.text()+")", nil) }, nil

@@ -32,19 +32,19 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 	switch ex.Format {
 	case CSV:
 		if query, options, err = ex.csv(ctx, session, extension); err != nil {
-			return nil, withoutSQL(err)
+			return nil, database.WithoutSQL(err)
 		}
 		options += ", COMPRESSION " + compression
 	case Parquet:
 		if query, err = ex.parquet(ctx, session); err != nil {
-			return nil, withoutSQL(err)
+			return nil, database.WithoutSQL(err)
 		}
 	case JSON:
 		options += fmt.Sprintf(", ARRAY %t, COMPRESSION %s", extension != ".jsonl" && extension != ".ndjson", compression)
 	}
 	write := func(path string) error {
 		result, err = session.Query(ctx, fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s)", query, sqltext.Quote(path), options), nil)
-		return withoutSQL(err)
+		return database.WithoutSQL(err)
 	}
 	if IsRemote(ex.Path) {
 		err = write(ex.Path) // An object store replaces a whole object anyway.

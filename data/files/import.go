@@ -59,7 +59,7 @@ func (im Import) Run(ctx context.Context, session *database.Session) (*database.
 			r.Close()
 		}
 		if !mayGuess || !errors.Is(err, errUnsure) && (!r.guessed || !isAboutRows(err)) {
-			return result, withoutSQL(err)
+			return result, database.WithoutSQL(err)
 		}
 	}
 }
@@ -68,12 +68,4 @@ func (im Import) Run(ctx context.Context, session *database.Session) (*database.
 func isAboutRows(err error) bool {
 	failure, ok := errors.AsType[*database.Error](err)
 	return ok && !failure.Retryable() && !strings.HasPrefix(failure.Message, "Constraint Error")
-}
-
-// withoutSQL cuts from an error the excerpt of a statement that the user never wrote.
-func withoutSQL(err error) error {
-	if failure, ok := errors.AsType[*database.Error](err); ok {
-		failure.Message, _, _ = strings.Cut(failure.Message, "\n\nLINE ")
-	}
-	return err
 }

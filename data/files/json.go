@@ -32,7 +32,7 @@ func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 		paths[i] = Literal(f.path)
 	}
 	sql, err := r.jsonRows(ctx, files[0].name, "read_json("+sqltext.QuoteList(paths)+", "+jsonOptions)
-	if failure, ok := errors.AsType[*database.Error](withoutSQL(err)); ok {
+	if failure, ok := errors.AsType[*database.Error](database.WithoutSQL(err)); ok {
 		for _, f := range files {
 			failure.Message = strings.ReplaceAll(failure.Message, f.path, f.name)
 		}
