@@ -80,7 +80,7 @@ func (d *draft) layOn(ctx context.Context, t *table.Table) ([]table.Update, erro
 	metadata, parent := t.Metadata(), t.CurrentSnapshot()
 	snapshot := &table.Snapshot{
 		SnapshotID: d.id, SchemaID: &t.Schema().ID, Summary: d.summary(parent),
-		ManifestList: fmt.Sprintf("%s/snap-%d-%s.avro", d.dir, d.id, uuid.NewString()),
+		ManifestList: fmt.Sprintf("%s/snap-%d-1-%s.avro", d.dir, d.id, uuid.NewString()),
 		// Another device's clock may be ahead, and history must not run backwards.
 		TimestampMs: max(time.Now().UnixMilli(), metadata.LastUpdatedMillis()+1),
 	}
