@@ -4,6 +4,8 @@ go 1.26.0
 
 ignore node_modules
 
+replace github.com/substrait-io/substrait => ./data/iceberg/nosubstrait
+
 require (
 	cloud.google.com/go v0.123.0 // indirect
 	github.com/KimMachineGun/automemlimit v1.0.2 // indirect

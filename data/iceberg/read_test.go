@@ -231,12 +231,10 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		u.AddColumn([]string{"d"}, ice.Int32Type{}, "", false, ice.Int32Literal(7))
 	})
 	assert.Equal(t, "1 7; 2 7", l.read(Scan{}))
-	l.change(func(tx *table.Transaction) error {
-		return tx.SetProperties(ice.Properties{"write.delete.mode": "merge-on-read"})
-	})
-	l.change(func(tx *table.Transaction) error {
-		return tx.Delete(t.Context(), ice.EqualTo(ice.Reference("n"), int32(1)), nil)
-	})
+	_, plan, _ := l.relation(Scan{})
+	vector, err := ice.NewDataFileBuilder(l.table().Spec(), ice.EntryContentPosDeletes, "/a.puffin", ice.PuffinFile, nil, nil, nil, 1, 9)
+	require.NoError(t, err)
+	l.addDeletes(vector.ReferencedDataFile(plan.tasks[0].File.FilePath()).ContentOffset(4).ContentSizeInBytes(1))
 	_, _, err = l.relation(Scan{})
 	assert.ErrorContains(t, err, "deletion vector")
 
