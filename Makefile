@@ -5,8 +5,9 @@ WORKSPACE ?= .workspace
 
 .PHONY: build conformance editor run test-browser test-npm test test-integration lint
 
+# TAGS=small leaves out Iceberg and Trino.
 build: editor
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/duckflow ./cmd/duckflow
+	go build -tags '$(TAGS)' -ldflags '-s -w -X main.version=$(VERSION)' -o bin/duckflow ./cmd/duckflow
 
 # Packs Node-RED's editor and examples/ for the binary to embed.
 editor: editor/node_modules/.package-lock.json
@@ -35,6 +36,13 @@ test-integration: node_modules/.package-lock.json
 .PHONY: test-faults
 test-faults: build
 	go test -tags faults -count=1 -timeout 90m -run '$(ONLY)' -v ./test/faults
+
+# Installs Trino, pyiceberg, SeaweedFS and a Hive metastore in LAKE with micromamba, unless they are there.
+.PHONY: test-lake
+test-lake: export LAKE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/duckflow/lake
+test-lake: build
+	test/lake/install "$$LAKE"
+	go test -tags integration -count=1 -timeout 20m -v ./test/lake
 
 # Needs Chromium; CHROMIUM names it if it is not on the PATH.
 test-browser: build node_modules/.package-lock.json
