@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -55,7 +56,9 @@ func (d *device) footprint() footprint {
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	return footprint{slices.Min(readings[0]), slices.Min(readings[1]), slices.Min(readings[2]), slices.Min(readings[3]), len(d.log())}
+	// A busy machine makes the flow fall behind, which it is right to say.
+	log := regexp.MustCompile(`.*a beat was skipped.*\n`).ReplaceAllString(d.log(), "")
+	return footprint{slices.Min(readings[0]), slices.Min(readings[1]), slices.Min(readings[2]), slices.Min(readings[3]), len(log)}
 }
 
 func checkFlat(t *testing.T, during string, before, after footprint, logRoom int) {

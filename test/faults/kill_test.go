@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -50,8 +51,10 @@ func busyFlow(version int) flow {
 			msg.proc = (row) => ({run, i: row.i})
 			msg.afterProc = "UPDATE runs SET run = " + run`, copiedRows))),
 		endpoint("export", export("source", "csv", "out/source.csv"), export("source", "parquet", "out/source.parquet")),
-		endpoint("drop", function(fmt.Sprintf(
-			"msg.sql = `COPY (SELECT ${msg.payload.n} AS batch, i FROM range(%d) t(i)) TO 'inbox/${msg.payload.n}.parquet'`; return msg", batchRows)), query("msg.sql", "")),
+		endpoint("drop", function(fmt.Sprintf(`msg.filename = "inbox/" + msg.payload.n + ".parquet"
+			msg.sql = "CREATE OR REPLACE TEMP TABLE dropped AS SELECT " + msg.payload.n + " AS batch, i FROM range(%d) t(i)"; return msg`, batchRows)),
+			query("msg.sql", ""), export("dropped", "parquet", "")),
+		logger("series", fields{"type": "timeseries out", "mydb": "db", "table": "series", "folder": "lake"}),
 		endpoint("merge", fields{"type": "parquet merge", "mydb": "db", "files": "inbox/*.parquet", "output": "archive.parquet", "deleteInputs": true}),
 		endpoint("remember", function(`const n = msg.payload.n; global.set("state", {n, filler: Array(20000).fill(n)}); return msg`)),
 		endpoint("recall", function(`const s = global.get("state"); msg.payload = s ? [s.n, s.filler.filter((n) => n == s.n).length] : [0, 20000]; return msg`)),
@@ -60,7 +63,7 @@ func busyFlow(version int) flow {
 
 type killTrial struct {
 	*device
-	rows, dropped                            ledger
+	rows, dropped, series                    ledger
 	runs, exports, merges, deploys, memories counter
 	savedMemory                              int // the newest that was seen on the disk
 }
@@ -73,8 +76,15 @@ func TestKill(t *testing.T) {
 	for round := 0; round < kills || slices.Contains(k.progress(), 0); round++ {
 		require.Less(t, round, kills+100, "some work is never acknowledged: %v", k.progress())
 		// Jobs take turns at the database, so with all of them the slowest would get most kills.
-		stop := repeat(slices.DeleteFunc(k.jobs(), func(func()) bool { return random.IntN(2) == 0 })...)
-		time.Sleep(time.Duration(random.Int64N(int64(1000 * time.Millisecond))))
+		jobs := slices.DeleteFunc(k.jobs(), func(func()) bool { return random.IntN(2) == 0 })
+		// A slow machine must get as far as a quick one.
+		var done atomic.Int64
+		for i, job := range jobs {
+			jobs[i] = func() { job(); done.Add(1) }
+		}
+		stop, enough := repeat(jobs...), random.Int64N(int64(4*len(jobs)+1))
+		k.until("work is under way", func() bool { return done.Load() >= enough })
+		time.Sleep(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
 		k.kill()
 		stop()
 		if random.IntN(4) == 0 { // The power fails again as it recovers.
@@ -84,8 +94,10 @@ func TestKill(t *testing.T) {
 		}
 		k.start()
 		k.check()
+		if round%5 == 4 {
+			t.Logf("%d kills; batches, runs, exports, merges, compacted files, deploys and the last context saved: %v", round+1, k.progress())
+		}
 	}
-	t.Logf("%d kills; batches, runs, exports, merges, deploys and the last context saved: %v", kills, k.progress())
 	k.must(k.post("/export", fields{}))
 	assert.Len(t, k.glob("out/*"), 2, "unfinished files pile up")
 }
@@ -99,7 +111,7 @@ func (k *killTrial) prepare(f flow) {
 }
 
 func (k *killTrial) progress() []int {
-	return []int{k.rows.count(), k.runs.acks, k.exports.acks, k.merges.acks, k.deploys.acks, k.savedMemory}
+	return []int{k.rows.count(), k.runs.acks, k.exports.acks, k.merges.acks, len(k.glob("lake/series/*/*/*.[2-9].parquet")), k.deploys.acks, k.savedMemory}
 }
 
 func (k *killTrial) jobs() []func() {
@@ -108,6 +120,8 @@ func (k *killTrial) jobs() []func() {
 	}
 	batch := func() { k.rows.post(k.device, "/insert") }
 	return []func(){
+		// Sixteen files start a compaction.
+		func() { k.series.post(k.device, "/series") }, func() { k.series.post(k.device, "/series") },
 		batch, batch, posting(&k.runs, "/run"), posting(&k.exports, "/export"), posting(&k.memories, "/remember"),
 		func() {
 			k.dropped.post(k.device, "/drop")
@@ -155,6 +169,10 @@ func (k *killTrial) check() {
 	k.must(k.post("/merge", fields{}))
 	k.dropped.check(k.device, "'archive.parquet'")
 	require.Empty(t, k.glob("inbox/*"), "merged or unfinished files are left")
+
+	if k.series.count() > 0 {
+		k.series.check(k.device, "gigapi('FROM series')")
+	}
 
 	versions := k.pair("/version")
 	k.deploys.check(t, "the flow", versions[0])
