@@ -84,3 +84,19 @@ fuzz:
 		nice $(CURDIR)/bin/fuzz.test -test.run '^$$' -test.fuzz "^$$target\$$" -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 5s \
 			-test.parallel 1 -test.fuzzcachedir "$(CURDIR)/bin/fuzz/$${file%/*}" </dev/null) || status=1; \
 	done; exit $$status; }
+
+PREFIX ?= $(HOME)/.local
+.PHONY: install dist test-install
+install: build
+	mkdir -p $(DESTDIR)$(PREFIX)/bin $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+	install bin/duckflow $(DESTDIR)$(PREFIX)/bin/
+	bin/duckflow completion bash >$(DESTDIR)$(PREFIX)/share/bash-completion/completions/duckflow
+
+# Needs dpkg-deb, and Debian's g++-aarch64-linux-gnu or g++-x86-64-linux-gnu for the other architecture.
+ARCHITECTURES ?= amd64 arm64
+dist: editor
+	packaging/dist $(VERSION) $(ARCHITECTURES)
+
+# Needs qemu-user for the other architecture.
+test-install: dist
+	test/install/run
