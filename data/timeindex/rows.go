@@ -82,7 +82,7 @@ func newSchema(known []column) *schema {
 	return s
 }
 
-// fitted is a row whose values have their columns' types. Those that are NULL have the position -1.
+// fitted is a row whose values have their columns' types. One that is NULL may have the position -1.
 type fitted struct {
 	time      int64
 	positions []int
