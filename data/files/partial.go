@@ -9,11 +9,14 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// PartialName is the name of the directory that [PartialDir] makes.
+const PartialName = ".duckflow-partial"
+
 // PartialDir makes the hidden directory in dir where files are written before
 // they get their names. Writers share a lock on dir; one that finds itself
 // alone, as it starts or in release, removes whatever a crash left.
 func PartialDir(dir string) (partial string, release func(), err error) {
-	partial = filepath.Join(dir, ".duckflow-partial")
+	partial = filepath.Join(dir, PartialName)
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	release = func() {
 		_ = lock.Unlock()

@@ -55,11 +55,17 @@ func walk(dir string, sweep bool) (paths []string, err error) {
 		switch whole := filepath.Join(dir, name); {
 		case err != nil:
 			return fmt.Errorf("%s: %w", whole, cmp.Or(errors.Unwrap(err), err))
+		case entry.IsDir() && entry.Name() == files.PartialName:
+			if !sweep {
+				return fs.SkipDir
+			}
+			if _, release, err := files.PartialDir(filepath.Dir(whole)); err == nil {
+				release()
+			}
+			return fs.SkipDir
 		case entry.IsDir():
 		case isData(name):
 			paths = append(paths, whole)
-		case sweep && unfinished.MatchString(whole):
-			_ = os.Remove(whole)
 		}
 		return nil
 	})

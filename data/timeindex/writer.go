@@ -227,9 +227,6 @@ func (j *job) writeFile(ctx context.Context, dir string, level int, query, optio
 	return path, err
 }
 
-// unfinished matches the temporary files of writeFile.
-var unfinished = regexp.MustCompile(`/hour=\d\d/\.[0-9a-f-]{36}\.\d+\.parquet\d+$`)
-
 // makeDir is os.MkdirAll for a folder that must outlast a power failure.
 func makeDir(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {

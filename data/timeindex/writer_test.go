@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/data/database"
+	"duckflow/data/files"
 	"duckflow/data/timeindex"
 )
 
@@ -127,13 +128,14 @@ func TestEveryStateThatACrashCanLeave(t *testing.T) {
 	require.NoError(t, d.Close())
 
 	hour := filepath.Dir(firsts[0])
+	partial := filepath.Join(hour, files.PartialName)
 	for _, state := range states {
 		for _, index := range append(indexes, nil) {
-			require.NoError(t, errors.Join(os.RemoveAll(hour), os.Mkdir(hour, 0o700), os.Remove(file.Path)))
+			require.NoError(t, errors.Join(os.RemoveAll(hour), os.MkdirAll(partial, 0o700), os.Remove(file.Path)))
 			for _, path := range state {
 				require.NoError(t, os.WriteFile(path, contents[path], 0o600))
 			}
-			require.NoError(t, os.WriteFile(filepath.Join(hour, "."+filepath.Base(firsts[0])+"123"), []byte("PAR1"), 0o600))
+			require.NoError(t, os.WriteFile(filepath.Join(partial, "cut"), []byte("PAR1"), 0o600))
 			if index != nil {
 				require.NoError(t, os.WriteFile(file.Path, index, 0o600))
 			}
@@ -141,6 +143,7 @@ func TestEveryStateThatACrashCanLeave(t *testing.T) {
 			w := d.writer(timeindex.Policy{})
 			require.NoError(t, w.Open(t.Context(), d.Session))
 			d.hasOnce(17)
+			require.NoDirExists(t, partial)
 			require.NoError(t, w.Tidy(t.Context(), d.Session, day))
 			require.Equal(t, "17", d.rows("SELECT count(*) FROM read_parquet('DIR/m/*/*/*')"))
 			require.NoError(t, d.Close())

@@ -38,6 +38,8 @@ type outNode struct {
 	policy timeindex.Policy
 	rows   *rowReader
 	series map[string]*series
+	// fixedSeries is that of fixed, once the node has started.
+	fixedSeries *series
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -52,14 +54,15 @@ type series struct {
 	overdue bool // for a full tidy
 
 	mu      sync.Mutex
-	waiting []*batch
+	forming *group // waits for its turn, and still takes messages
 }
 
-// batch is the rows of one message.
-type batch struct {
-	rows    []timeindex.Row
-	written bool
-	err     error
+// group is the messages that came while the disk was busy, which are written together.
+type group struct {
+	messages []*message.Object
+	works    []node.Work
+	batches  [][]timeindex.Row
+	rows     int
 }
 
 func newOut(h node.Host) (node.Node, error) {
@@ -104,7 +107,7 @@ func newOut(h node.Host) (node.Node, error) {
 func (n *outNode) Start() {
 	n.Client.Start()
 	if n.fixed != nil {
-		_, _ = n.open(n.fixed) // newOut checked the name.
+		n.fixedSeries, _ = n.open(n.fixed) // newOut checked the name.
 	}
 	n.Host.Every(tidyInterval, func() {
 		for _, s := range n.series {
@@ -155,63 +158,66 @@ func (n *outNode) report(err error) {
 
 func (n *outNode) Receive(msg *message.Object) error { return n.Later(n.begin(msg)) }
 
-func (n *outNode) begin(msg *message.Object) (err error) {
-	table, b := n.fixed, &batch{}
-	if table == nil {
-		if table, err = n.table.Table(msg); err != nil {
-			return err
-		}
-	}
-	if b.rows, err = n.rows.read(msg); err != nil {
-		return err
-	}
-	s, err := n.open(table)
+func (n *outNode) begin(msg *message.Object) error {
+	s := n.fixedSeries
+	rows, err := n.rows.read(msg)
 	if err != nil {
 		return err
 	}
+	if s == nil {
+		table, err := n.table.Table(msg)
+		if err != nil {
+			return err
+		}
+		if s, err = n.open(table); err != nil {
+			return err
+		}
+	}
 	s.mu.Lock()
-	s.waiting = append(s.waiting, b)
+	g := s.forming
+	first := g == nil || g.rows >= groupRows
+	if first {
+		g = &group{}
+	}
+	g.messages, g.works, g.batches = append(g.messages, msg), append(g.works, n.Host.Begin()), append(g.batches, rows)
+	g.rows, s.forming = g.rows+len(rows), g
 	s.mu.Unlock()
-	n.Do(func(ctx context.Context, session *database.Session) error {
-		if !b.written {
-			n.writeWaiting(ctx, session, s)
-		}
-		return nil
-	}, func(err error) {
-		s.mu.Lock()
-		if b.written { // perhaps in another message's turn, before the node closed
-			err = b.err
-		}
-		s.mu.Unlock()
-		n.Finish(msg, err)
-	})
+	if first {
+		n.write(s, g)
+	}
 	return nil
 }
 
-// writeWaiting writes the oldest message's rows, and with them those that came while the disk was busy.
-func (n *outNode) writeWaiting(ctx context.Context, session *database.Session, s *series) {
+func (s *series) seal(g *group) {
 	s.mu.Lock()
-	var rows [][]timeindex.Row
-	for count := 0; len(rows) < len(s.waiting) && count < groupRows; count += len(rows[len(rows)-1]) {
-		rows = append(rows, s.waiting[len(rows)].rows)
+	defer s.mu.Unlock()
+	if s.forming == g {
+		s.forming = nil
 	}
-	group := s.waiting[:len(rows)]
-	s.waiting = s.waiting[len(rows):]
-	s.mu.Unlock()
+}
 
-	failures := s.writer.Write(ctx, session, rows)
-
-	s.mu.Lock()
-	for i, b := range group {
-		if b.written, b.err, b.rows, group[i] = true, failures[i], nil, nil; b.err == nil {
-			n.CountRows(len(rows[i]))
+func (n *outNode) write(s *series, g *group) {
+	var failures []error
+	n.Do(func(ctx context.Context, session *database.Session) error {
+		s.seal(g)
+		if failures = s.writer.Write(ctx, session, g.batches); s.writer.Due() {
+			// Posted, so that no message's acknowledgement waits for it.
+			n.Host.Post(func() { n.tidy(s) })
 		}
-	}
-	s.mu.Unlock()
-	if s.writer.Due() {
-		// Posted, so that no message's acknowledgement waits for it.
-		n.Host.Post(func() { n.tidy(s) })
-	}
+		return nil
+	}, func(neverRan error) {
+		s.seal(g)
+		for i, msg := range g.messages {
+			err := neverRan
+			if err == nil {
+				err = failures[i]
+			}
+			if err == nil {
+				n.CountRows(len(g.batches[i]))
+			}
+			g.works[i].End(func() { n.Finish(msg, err) })
+		}
+	})
 }
 
 // tidy does what is due in the background, beside writes and queries.
