@@ -31,6 +31,11 @@ func TestLakeIntegration(t *testing.T) {
 	t.Run("we read Trino's/s3", func(t *testing.T) { l.weReadTrinos(t, places[1], ", location = 's3://lake/hadoop/trino/logs'") })
 	t.Run("we read pyiceberg's/local", func(t *testing.T) { l.weReadPyicebergs(t, places[0], fmt.Sprintf("local(%q)", places[0].warehouse)) })
 	t.Run("we read pyiceberg's/rest", func(t *testing.T) { l.weReadPyicebergs(t, places[2], "rest()") })
+	t.Run("Trino as a source/types", l.trinoTypes)
+	t.Run("Trino as a source/parameters", l.trinoParameters)
+	t.Run("Trino as a source/cancelling", l.trinoStreamsAndCancels)
+	t.Run("Trino as a source/nodes", l.trinoNodes)
+	t.Run("the scale-out example", l.scaleOut)
 	t.Run("killed while appending", func(t *testing.T) { l.killed(t, places[1]) })
 	t.Run("only the given key is used", func(t *testing.T) {
 		t.Setenv("AWS_ACCESS_KEY_ID", keyID)
