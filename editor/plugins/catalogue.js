@@ -1,8 +1,21 @@
-// The editor reads its catalogues of packages as it loads, and again as the
-// palette manager opens. Naming the public one only in between keeps an editor
-// that installs nothing off the internet.
+// The editor reads its catalogues of packages as it loads. Naming the public one
+// only once the Install tab is shown keeps an editor that installs nothing off the internet.
 const catalogues = RED.settings.theme("palette.catalogues");
 const publicCatalogue = RED.settings.theme("palette.publicCatalogue");
-RED.events.on("flows:loaded", () => {
-  if (publicCatalogue && catalogues.length === 0) catalogues.push(publicCatalogue);
+
+function loadIfWanted() {
+  const installTab = $("#red-ui-palette-module-install-shade").closest(".red-ui-palette-editor-tab:visible");
+  if (installTab.length === 0 || catalogues.length > 0) return;
+  catalogues.push(publicCatalogue);
+  installTab.find(".fa-refresh").first().trigger("click");
+}
+
+// Showing that tab raises no event, but it can happen only while a tray is open.
+let watching = 0;
+RED.events.on("editor:open", () => {
+  if (publicCatalogue) watching ||= window.setInterval(loadIfWanted, 200);
+});
+RED.events.on("editor:close", () => {
+  window.clearInterval(watching);
+  watching = 0;
 });
