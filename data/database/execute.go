@@ -23,6 +23,13 @@ func (c *connection) run(ctx context.Context, sql string, params *sqltext.Params
 	if ctx.Err() != nil {
 		return nil, cancelled(ctx)
 	}
+	if err := c.guardJoins(sql); err != nil {
+		return nil, err
+	}
+	return c.execute(ctx, sql, params, take)
+}
+
+func (c *connection) execute(ctx context.Context, sql string, params *sqltext.Params, take PageFunc) (*Header, error) {
 	defer c.interruptOn(ctx)()
 	var result duck.Result
 	defer duck.DestroyResult(&result)
@@ -110,7 +117,7 @@ func resultError(result *duck.Result) error {
 // fetch reads to the end even when nothing is wanted: a stream's errors come as it is read.
 func fetch(result *duck.Result, take PageFunc) (header *Header, err error) {
 	// CREATE TABLE AS claims to return nothing, yet has a count.
-	if bindings.ResultReturnType(*result) == bindings.ResultTypeNothing && bindings.ResultChunkCount(*result) == 0 {
+	if bindings.ResultReturnType(*result) == bindings.ResultTypeNothing && bindings.ResultChunkCount(*result) == 0 { //nolint:staticcheck // nothing else tells
 		return &Header{}, nil
 	}
 	if take != nil {

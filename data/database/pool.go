@@ -35,6 +35,8 @@ type instance struct {
 	catalog atomic.Int64
 	// broken is set by a fatal error, after which DuckDB answers nothing until reopened.
 	broken atomic.Bool
+	// See guardJoins.
+	joinsGuarded, storedLimitsSeen atomic.Bool
 
 	mu          sync.Mutex
 	db          duck.Database
@@ -174,6 +176,8 @@ func (in *instance) close() {
 	}
 	in.connections, in.extensions, in.spillDir = nil, nil, ""
 	in.broken.Store(false)
+	in.joinsGuarded.Store(false)
+	in.storedLimitsSeen.Store(false)
 }
 
 func (c *connection) disconnect() {

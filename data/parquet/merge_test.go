@@ -170,3 +170,11 @@ func TestPartitionColumnsSurviveCarrying(t *testing.T) {
 	}
 	f.holds("all.parquet", "1|a 1|b")
 }
+
+func TestMergeFiltersFilesOfEveryType(t *testing.T) {
+	f := newFolder(t)
+	f.write("dir/c.parquet", "SELECT 1.2::DOUBLE n")
+	m := ofFolder(false)
+	m.Filter = "n < 1.4"
+	require.EqualValues(t, 2, f.merge(m).Rows)
+}

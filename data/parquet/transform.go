@@ -55,7 +55,7 @@ func (t Transform) apply(ctx context.Context, session *database.Session, scan st
 		}
 	}
 	if strings.TrimSpace(t.Filter) != "" {
-		query = fmt.Sprintf("SELECT * FROM (%s) WHERE (%s\n)", query, t.Filter)
+		query = fmt.Sprintf("SELECT * FROM (%s) WHERE (%s\n)", database.Fenced(query), t.Filter)
 	}
 	for _, name := range t.Drop {
 		if sqltext.IndexName(columns, name) < 0 && !adding {

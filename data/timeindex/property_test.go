@@ -131,8 +131,6 @@ func testAgreement(t *testing.T, openDB func(*testing.T) db, index func(d db, pa
 			index(d, paths)
 			plain := open(t, database.Options{}, d.dir)
 			plain.rows("CREATE TABLE m AS FROM 'DIR/m/*.parquet'")
-			// With it, DuckDB applies x > (SELECT …) to Parquet ahead of an inner ORDER BY … LIMIT, index or no index.
-			d.rows("SET disabled_optimizers = 'join_filter_pushdown'")
 			const rounds = 120
 			answered := 0
 			for round := range rounds {

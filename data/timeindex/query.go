@@ -186,8 +186,7 @@ func sourceOf(columns []column, paths, local []string) string {
 	if paths != nil {
 		scan := "SELECT " + strings.Join(append([]string{"*"}, fromPaths...), ", ") + " FROM " + reading(local)
 		if len(layers) > 1 {
-			// DuckDB rounds a filter's constant to each file's own type, so that v < 1.4 misses an integer 1. This keeps filters out.
-			scan = "(" + scan + " OFFSET 0)"
+			scan = "(" + database.Fenced(scan) + ")"
 		}
 		selects = append(selects, scan)
 	}

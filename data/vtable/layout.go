@@ -66,6 +66,8 @@ type layout struct {
 	rows    int64
 	// uniform is true if any of the files, read alone, gives the table's columns and types.
 	uniform bool
+	// drifted is true if the files' schemas differ.
+	drifted bool
 	columns []string
 	// projection shows the files' columns as the table's, and shape is a digest of all that the view depends on.
 	projection, shape string
@@ -163,6 +165,7 @@ func (l *layout) index() {
 	for i, f := range l.files {
 		// A folder named key=value adds a column, whose type depends on all the paths.
 		l.uniform = l.uniform && f.schema == l.files[0].schema && (len(l.files) == 1 || !strings.Contains(f.path, "="))
+		l.drifted = l.drifted || f.schema != l.files[0].schema
 		l.offsets = append(l.offsets, l.rows)
 		for inFile, rows := range f.groupRows {
 			l.groups = append(l.groups, group{i, inFile, l.rows, rows})

@@ -133,7 +133,7 @@ func (s *slicer) try(ctx context.Context, c condition, among selection) (selecti
 		bucket = min(bucket, g.rows)
 	}
 	found, err := s.st.Query(ctx, fmt.Sprintf("SELECT min(%s) - 1, max(%[1]s) - 1 FROM (%s) AS %s WHERE %s GROUP BY %[1]s // %[5]d",
-		sqltext.QuoteName(row), l.scan(l.pieces(among), row), tableAlias, where, max(bucket, l.rows/mostBuckets, 1)), s.st.Params.Named())
+		sqltext.QuoteName(row), l.filterable(l.scan(l.pieces(among), row)), tableAlias, where, max(bucket, l.rows/mostBuckets, 1)), s.st.Params.Named())
 	if err != nil {
 		return nil, err
 	}

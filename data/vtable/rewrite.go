@@ -135,12 +135,12 @@ func (r *rewriter) scanOf(ctx context.Context, q *query, ref reference, t *table
 		}
 		if pieces := l.pieces(s.wanted); l.share(pieces) <= maxShare {
 			r.relied = append(r.relied, l)
-			return l.scan(pieces, number), nil
+			return l.filterable(l.scan(pieces, number)), nil
 		}
 	}
 	// The view would read a file twice if the patterns overlap.
-	if number != "" || stale || len(l.patterns) > 1 {
-		return l.scanAll(number), nil
+	if number != "" || stale || len(l.patterns) > 1 || l.drifted {
+		return l.filterable(l.scanAll(number)), nil
 	}
 	return "", nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"duckflow/data/database"
 	"duckflow/data/parquet"
 	"duckflow/data/sqltext"
 )
@@ -104,6 +105,14 @@ func (l *layout) scanAll(rowid string) string {
 		all[i] = i
 	}
 	return l.scanFiles(all, rowid)
+}
+
+// filterable readies a scan for the user's clauses.
+func (l *layout) filterable(scan string) string {
+	if l.drifted {
+		return database.Fenced(scan)
+	}
+	return scan
 }
 
 // scan is scanAll for some pieces.

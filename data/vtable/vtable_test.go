@@ -194,3 +194,11 @@ func TestTheShadowTableIsBounded(t *testing.T) {
 	db.Run("FROM c WHERE i = 0; INSERT INTO _parquet_slices SELECT '', '', '{}', TIMESTAMPTZ '2020-01-01', i FROM range(2000) r(i); FROM c WHERE i = 1")
 	db.Gives("SELECT count(*), count(*) FILTER (clause LIKE 'i = _') FROM _parquet_slices", "1000|2")
 }
+
+func TestAFilterSeesFilesOfEveryType(t *testing.T) {
+	db := demo(t, "")
+	db.Run(`COPY (SELECT 1::BIGINT v) TO 'v1.parquet'; COPY (SELECT 1.2::DOUBLE v) TO 'v2.parquet'; CREATE VIRTUAL TABLE v USING parquet('v*.parquet')`)
+	for range 3 {
+		db.Gives("SELECT count(*) FROM v WHERE v < 1.4", "2")
+	}
+}
