@@ -85,7 +85,7 @@ func New(realm *message.Realm, now func() time.Time, limits Limits) *Runtime {
 }
 
 // Interrupt stops the JavaScript that is running, unless it ends by itself
-// within a tenth of a second, so a redeploy may always call it. For the next
+// within half a second, so a redeploy may always call it. For the next
 // seconds that script gets little time, so that its backlog fails quickly too.
 // Any goroutine may call it.
 func (r *Runtime) Interrupt() { r.watchdog.interrupt() }

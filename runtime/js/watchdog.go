@@ -29,7 +29,7 @@ const (
 	maxHeapGrowth    = 1 << 30
 	defaultCallDepth = 10_000
 	watchTick        = 10 * time.Millisecond
-	interruptGrace   = 100 * time.Millisecond
+	interruptGrace   = 500 * time.Millisecond
 )
 
 func (l Limits) orDefaults() Limits {
