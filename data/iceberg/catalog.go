@@ -66,6 +66,8 @@ type Catalog struct {
 	registry      registry
 	storage       *storage
 	caseSensitive bool
+	// doubtful marks a catalog whose commits are read back: some REST servers accept two on the same parent, and keep one.
+	doubtful bool
 }
 
 // Open checks the options. It touches neither the disk nor the network.
@@ -78,6 +80,7 @@ func Open(o Options) (*Catalog, error) {
 		c.registry, err = newHadoop(o.Warehouse, c.storage)
 	case "rest":
 		c.registry, err = newREST(o, c.storage)
+		c.doubtful = true
 	case "hive":
 		c.registry, err = newHive(o, c.storage)
 	default:

@@ -16,7 +16,11 @@ const (
 	writerPrefix = "duckflow.writer."
 	// commitPatience is how long a writer goes on losing to others.
 	commitPatience = 5 * time.Minute
+	// settleTime is the least wait before a doubtful commit is checked.
+	settleTime = 250 * time.Millisecond
 )
+
+var errOverwritten = errors.New("the catalog accepted the commit, but the table does not have it")
 
 // findIn reports whether the table has the batch, and the snapshot that added it unless that has expired.
 func (b Batch) findIn(t *table.Table) (snapshot *int64, found bool) {
@@ -34,9 +38,18 @@ func (b Batch) findIn(t *table.Table) (snapshot *int64, found bool) {
 func (c *Catalog) commit(ctx context.Context, t *table.Table, d *draft) (*int64, error) {
 	mayHaveLanded := false
 	for pause := newBackoff(); ; {
+		began := time.Now()
 		failure := c.attempt(ctx, t, d)
-		if failure == nil {
+		if failure == nil && !c.doubtful {
 			return &d.id, nil
+		}
+		if failure == nil {
+			// A rival commit that the server let through began before ours ended, and takes about as long.
+			select {
+			case <-time.After(max(3*time.Since(began), settleTime)):
+			case <-ctx.Done():
+			}
+			failure = errOverwritten
 		}
 		refused := wasRefused(failure)
 		mayHaveLanded = mayHaveLanded || !refused

@@ -85,7 +85,11 @@ func (f *Filter) comparison(columns columnFinder, negated bool) (condition, erro
 	case ice.OpNotNull:
 		return condition{ice.NotNull(ice.Reference(name)), func(l *layout) string { return "(" + l.value(path) + ") IS NOT NULL" }}, nil
 	}
-	return condition{ice.LiteralPredicate(op, ice.Reference(name), literal), func(l *layout) string {
+	var pruning ice.BooleanExpression = ice.AlwaysTrue{}
+	if !columns.widened(field) {
+		pruning = ice.LiteralPredicate(op, ice.Reference(name), literal)
+	}
+	return condition{pruning, func(l *layout) string {
 		sql := fmt.Sprintf("(%s) %s %s", l.value(path), operators[op], cast(sqlLiteral(literal), field.Type))
 		if isFloat(field.Type) && (op == ice.OpGT || op == ice.OpGTEQ) {
 			// To DuckDB NaN is the largest number, but a file's bounds leave it out.

@@ -64,7 +64,7 @@ func (p Partitioning) transformOf(column string) ice.Transform {
 func (p Partitioning) spec(schema *ice.Schema) (spec ice.PartitionSpec, err error) {
 	var options []ice.PartitionOption
 	for _, term := range p {
-		source, err := columnFinder{schema, false}.find(term.column)
+		source, err := columnFinder{schema: schema}.find(term.column)
 		if err != nil {
 			return spec, fmt.Errorf("partitioning: %w", err)
 		}

@@ -76,7 +76,7 @@ func (p *Plan) prepare(ctx context.Context, t *table.Table, scan Scan, caseSensi
 	if p.Position.TableUUID = p.metadata.TableUUID().String(); snapshot != nil {
 		p.Position.Snapshot = &snapshot.SnapshotID
 	}
-	names := columnFinder{p.schema, caseSensitive}
+	names := columnFinder{p.schema, caseSensitive, p.metadata.Schemas()}
 	if p.columns, err = names.topLevel(scan.Columns); err != nil {
 		return err
 	}
@@ -210,6 +210,15 @@ func (p *Plan) Parts() []*Plan {
 type columnFinder struct {
 	schema        *ice.Schema
 	caseSensitive bool
+	history       []*ice.Schema
+}
+
+// widened reports whether files may hold a field as a narrower type, whose bounds iceberg-go cannot read.
+func (f columnFinder) widened(field ice.NestedField) bool {
+	return slices.ContainsFunc(f.history, func(s *ice.Schema) bool {
+		t, found := s.FindTypeByID(field.ID)
+		return found && !t.Equals(field.Type)
+	})
 }
 
 func (f columnFinder) find(name string) (ice.NestedField, error) {

@@ -93,6 +93,7 @@ func TestColumnsAreFoundByID(t *testing.T) {
 	l.add(`SELECT 5000000000 AS a, 'y' AS renamed, 'new' AS c`, "")
 	assert.Equal(t, `1 x {'p': 1, 'r': one} [{'z': 1}, NULL] {k={'p': 1, 'w': NULL}} NULL; 5000000000 y NULL NULL NULL new`, l.read(Scan{}))
 	assert.Equal(t, "1", l.read(Scan{Columns: []string{"a"}, Filter: l.filter(`{"type":"equals","filterColumn":"renamed","filterValue":"x"}`)}))
+	assert.Equal(t, "x", l.read(Scan{Columns: []string{"renamed"}, Filter: l.filter(`{"type":"range","filterColumn":"a","upper":1}`)}))
 }
 
 func TestFilesFromBeforeIceberg(t *testing.T) {
