@@ -70,17 +70,22 @@ func (c *Catalog) Append(ctx context.Context, turn Turn, target Target, batch Ba
 	}); err != nil {
 		return done, err
 	}
-	t, err := c.prepare(ctx, target, columns)
-	if err != nil {
-		return done, err
+	for {
+		t, err := c.prepare(ctx, target, columns)
+		if err != nil {
+			return done, err
+		}
+		if _, done.Duplicate = batch.findIn(t); done.Duplicate {
+			return done, nil
+		}
+		if err = c.add(ctx, turn, t, batch, columns, &done); err == nil {
+			return done, nil
+		}
+		// Some catalogs let the later of two writers that both create a table replace the other's.
+		if !errors.Is(err, errReplaced) {
+			return done, fmt.Errorf("cannot append to %s: %w", target.Table, err)
+		}
 	}
-	if _, done.Duplicate = batch.findIn(t); done.Duplicate {
-		return done, nil
-	}
-	if err := c.add(ctx, turn, t, batch, columns, &done); err != nil {
-		return done, fmt.Errorf("cannot append to %s: %w", target.Table, err)
-	}
-	return done, nil
 }
 
 func (c *Catalog) add(ctx context.Context, turn Turn, t *table.Table, batch Batch, columns []sourceColumn, done *Appended) error {
@@ -96,7 +101,8 @@ func (c *Catalog) add(ctx context.Context, turn Turn, t *table.Table, batch Batc
 	var written []writtenFile
 	if err := turn(func(ctx context.Context, s *database.Session) (err error) {
 		if batch.messages != nil {
-			if done.Rejected, err = w.setAside(ctx, s); err != nil {
+			rejected, err := w.setAside(ctx, s)
+			if done.Rejected = errors.Join(done.Rejected, rejected); err != nil {
 				return err
 			}
 		}

@@ -20,7 +20,10 @@ const (
 	settleTime = 250 * time.Millisecond
 )
 
-var errOverwritten = errors.New("the catalog accepted the commit, but the table does not have it")
+var (
+	errOverwritten = errors.New("the catalog accepted the commit, but the table does not have it")
+	errReplaced    = errors.New("the table was dropped and made again meanwhile")
+)
 
 // findIn reports whether the table has the batch, and the snapshot that added it unless that has expired.
 func (b Batch) findIn(t *table.Table) (snapshot *int64, found bool) {
@@ -65,7 +68,7 @@ func (c *Catalog) commit(ctx context.Context, t *table.Table, d *draft) (*int64,
 			c.discard(ctx, d.scratch)
 		}
 		if fresh.Metadata().TableUUID() != t.Metadata().TableUUID() {
-			return nil, errors.New("the table was dropped and made again meanwhile")
+			return nil, errReplaced
 		}
 		if !lostRace(failure, t, fresh) || !patient || pause.expired() {
 			if !mayHaveLanded {
