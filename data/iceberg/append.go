@@ -186,7 +186,7 @@ func (c *Catalog) prepare(ctx context.Context, target Target, columns []sourceCo
 			break
 		}
 		failure, before := addFields(ctx, t, missing), t
-		if t, err = c.load(ctx, target.Table); err == nil && failure != nil && !(lostRace(failure, before, t) && pause.wait(ctx)) {
+		if t, err = c.load(ctx, target.Table); err == nil && failure != nil && (!lostRace(failure, before, t) || !pause.wait(ctx)) {
 			return nil, fmt.Errorf("cannot add columns to %s: %w", target.Table, failure)
 		}
 	}

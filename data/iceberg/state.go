@@ -87,7 +87,7 @@ func (b *Bookmark) Read(ctx context.Context, s *database.Session) error {
 
 // Advance stores that the plan's rows have been read.
 func (b *Bookmark) Advance(ctx context.Context, s *database.Session, plan *Plan) error {
-	if b.Schema != nil && b.Schema.ID == plan.schema.ID && b.Position.equals(plan.Position) {
+	if b.Schema != nil && b.Schema.ID == plan.schema.ID && b.equals(plan.Position) {
 		return nil
 	}
 	b.Position, b.Schema = plan.Position, plan.schema
