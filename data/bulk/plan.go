@@ -157,7 +157,7 @@ func (p *plan) adapt(cells []value.Value) (flat bool) {
 			flat = false
 		case v.Nested != nil:
 			*v = v.Flat()
-		case v.Kind == value.Float && p.columns != nil && p.shape.Cells[i%len(p.columns)].Cast == "":
+		case (v.Kind == value.Float || v.Kind == value.String) && p.columns != nil && p.shape.Cells[i%len(p.columns)].Cast == "":
 			*v = database.Adapt(*v, p.columns[i%len(p.columns)].Type.ID)
 		}
 	}

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
+	"time"
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
 
+	"duckflow/data/isotime"
 	"duckflow/data/sqltext"
 	"duckflow/data/value"
 )
@@ -42,12 +45,23 @@ func Adapt(v value.Value, column duck.Type) value.Value {
 	case v.Kind == value.Float && column == duck.TypeDecimal:
 		// As a double, 1.1 would fill a long decimal with binary noise.
 		return value.OfString(v.String())
+	case v.Kind == value.String && slices.Contains(plainTimestamps, column) && hasOffset(v.Text):
+		// DuckDB's cast would drop the offset.
+		if t, err := isotime.ParseInstant(v.Text); err == nil {
+			return value.OfTime(t)
+		}
 	case column == duck.TypeVarchar && v.Kind == value.Time:
 		return value.OfString(v.String())
 	case column == duck.TypeVarchar:
 		return v.Flat()
 	}
 	return v
+}
+
+var plainTimestamps = []duck.Type{duck.TypeTimestamp, duck.TypeTimestampS, duck.TypeTimestampMS, duck.TypeTimestampNS}
+
+func hasOffset(instant string) bool {
+	return len(instant) > len(time.DateOnly) && strings.ContainsAny(instant[len(time.DateOnly):], "+-")
 }
 
 // createValue returns a value to destroy, or one with a nil Ptr.

@@ -1,4 +1,4 @@
-// Package isotime reads the ISO 8601 instants, periods and intervals that Druid's specs hold.
+// Package isotime reads ISO 8601 instants, periods and intervals.
 package isotime
 
 import (

@@ -76,6 +76,14 @@ func TestValuesInAreTheSameAloneAndTogetherInAnyZone(t *testing.T) {
 	require.Equal(t, `[{"n":8}]`, r.rows("SELECT count(*) AS n FROM t"))
 }
 
+func TestTextWithAnOffsetKeepsItsInstant(t *testing.T) {
+	r := startRig(t, sqlNode("bound", "prepared", "SELECT 1; INSERT INTO t VALUES (?)"), fields{"id": "insert", "type": "duckdb insert", "table": "t"})
+	r.rows("CREATE TABLE t (ts TIMESTAMP)")
+	r.run("bound", "{params: ['2024-06-01T14:00:00+02:00']}")
+	r.run("insert", "{payload: ['2024-06-01 07:00-05', '2024-06-01T12:00:00Z', '2024-06-01 12:00:00'].map((ts) => ({ts}))}")
+	require.Equal(t, `[{"ts":"2024-06-01T12:00:00.000Z","n":4}]`, r.rows("SELECT ts, count(*) AS n FROM t GROUP BY ts"))
+}
+
 func TestParameters(t *testing.T) {
 	r := startRig(t, sqlNode("place", "prepared", "SELECT ?::INT + ? AS n"), sqlNode("name", "all", "SELECT $a AS a, $b AS b, $a IN $list AS c"))
 	require.Equal(t, []string{`[{"n":3}]`}, r.run("place", "{params: [1, 2]}"))
