@@ -94,11 +94,12 @@ func (e *encoder) value(v message.Value, depth int) error {
 // repeats writes a reference if the record already has the object.
 func (e *encoder) repeats(o *message.Object) bool {
 	index, seen := e.seen[o]
-	if seen {
+	switch {
+	case seen:
 		e.counted(tagSeen, int(index))
-	} else if e.seen == nil {
+	case e.seen == nil:
 		e.seen = map[*message.Object]uint32{o: 0}
-	} else {
+	default:
 		e.seen[o] = uint32(len(e.seen))
 	}
 	return seen
