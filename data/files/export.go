@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
@@ -68,35 +64,4 @@ func (ex Export) parquet(ctx context.Context, session *database.Session) (string
 		}
 	}
 	return fmt.Sprintf("SELECT %s FROM %s", strings.Join(items, ", "), ex.Table), err
-}
-
-// WriteWhole has write fill a temporary file, and gives that path's name once it is on disk.
-func WriteWhole(path string, write func(temporary string) error) error {
-	if isStream(path) {
-		return write(path)
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	partial, release, err := PartialDir(filepath.Dir(path))
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer release()
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(partial), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := write(pending.Name()); err != nil {
-		return err
-	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -17,6 +17,7 @@ import (
 
 	iceio "github.com/apache/iceberg-go/io"
 
+	"duckflow/data/durable"
 	"duckflow/data/s3cache"
 )
 
@@ -142,7 +143,7 @@ func (s *storage) putBytes(ctx context.Context, location string, body []byte, on
 
 func putLocal(path string, body io.Reader, onlyNew bool) error {
 	dir := filepath.Dir(path)
-	if err := makeDirectory(dir); err != nil {
+	if err := durable.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	temporary := filepath.Join(dir, "."+rand.Text()+".tmp")
@@ -162,29 +163,7 @@ func putLocal(path string, body io.Reader, onlyNew bool) error {
 	if err := publish(temporary, path); err != nil {
 		return err
 	}
-	return syncDirectory(dir)
-}
-
-// makeDirectory is os.MkdirAll, made durable.
-func makeDirectory(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeDirectory(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncDirectory(filepath.Dir(dir))
-}
-
-func syncDirectory(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return durable.SyncDir(dir)
 }
 
 func (s *storage) remove(ctx context.Context, location string) error {

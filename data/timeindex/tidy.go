@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"duckflow/data/database"
+	"duckflow/data/durable"
 )
 
 // Due reports whether an hour has so many new files that [Writer.Compact] should run.
@@ -98,7 +99,7 @@ func (w *Writer) tidying(ctx context.Context, session *database.Session, work fu
 		return err
 	}
 	defer j.end()
-	if err := makeDir(w.dir()); err != nil {
+	if err := durable.MkdirAll(w.dir(), 0o777); err != nil {
 		return err
 	}
 	unlock, err := lock(ctx, w.dir(), tidyLock)

@@ -2,7 +2,6 @@ package timeindex
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/google/uuid"
 
 	"duckflow/data/database"
+	"duckflow/data/durable"
 	"duckflow/data/files"
 	"duckflow/data/sqltext"
 	"duckflow/data/timeindex/scope"
@@ -60,7 +60,7 @@ func NewWriter(folder string, table sqltext.Name, policy Policy) (*Writer, error
 			}
 			dir = filepath.Join(dir, part)
 		}
-		_ = makeDir(files.Canonical(dir)) // so that links resolve; a failure shows when it is used
+		_ = durable.MkdirAll(files.Canonical(dir), 0o777) // so that links resolve; a failure shows when it is used
 		return files.Canonical(dir)
 	})
 	return &Writer{table: keyOf(table), dir: dir, policy: policy, written: map[string]int{}, dead: map[string][]string{}}, nil
@@ -135,7 +135,7 @@ func identity(s store) any {
 // emptied, it first gets the folder's files, or queries would see only the latest rows.
 func (w *Writer) lockInStep(ctx context.Context, j *job) (columns []column, unlock func(), err error) {
 	for tried := false; ; tried = true {
-		if err := makeDir(w.dir()); err != nil {
+		if err := durable.MkdirAll(w.dir(), 0o777); err != nil {
 			return nil, nil, err
 		}
 		if unlock, err = lock(ctx, w.dir(), writeLock); err != nil {
@@ -209,7 +209,7 @@ func (w *Writer) writeHour(ctx context.Context, j *job, hour time.Time, s *schem
 
 // writeFile saves a query's rows in a new file, which appears whole and on disk or not at all.
 func (j *job) writeFile(ctx context.Context, dir string, level int, query, options string) (string, error) {
-	if err := makeDir(dir); err != nil {
+	if err := durable.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
 	id, err := uuid.NewV7() // which sorts by time, so rows of the same instant keep their order
@@ -225,22 +225,4 @@ func (j *job) writeFile(ctx context.Context, dir string, level int, query, optio
 		_ = os.Remove(path)
 	}
 	return path, err
-}
-
-// makeDir is os.MkdirAll for a folder that must outlast a power failure.
-func makeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if err := makeDir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	parent, err := os.Open(filepath.Dir(dir))
-	if err != nil {
-		return err
-	}
-	return errors.Join(parent.Sync(), parent.Close())
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"duckflow/data/durable"
 	"duckflow/nodes/internal/syserr"
 	"duckflow/runtime/storage/safefile"
 )
@@ -186,15 +187,7 @@ func appendAll(path string, writes []*write) error {
 	if err != nil {
 		_ = file.Truncate(before.Size())
 	} else if before.Size() == 0 {
-		syncDirectory(filepath.Dir(path))
+		_ = durable.SyncDir(filepath.Dir(path)) // Not every file system can.
 	}
 	return err
-}
-
-// syncDirectory makes a new file's name durable, where the system can.
-func syncDirectory(path string) {
-	if directory, err := os.Open(path); err == nil {
-		_ = directory.Sync()
-		_ = directory.Close()
-	}
 }

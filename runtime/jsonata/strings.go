@@ -141,22 +141,9 @@ func base64Encode(s string) string {
 	return base64.StdEncoding.EncodeToString(data)
 }
 
-// base64Decode takes either alphabet and skips other characters, as Node.js does.
+// base64Decode reads the bytes as Latin-1.
 func base64Decode(s string) string {
-	s, _, _ = strings.Cut(s, "=")
-	s = strings.Map(func(c rune) rune {
-		switch {
-		case c == '-':
-			return '+'
-		case c == '_':
-			return '/'
-		case c == '+' || '/' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z':
-			return c
-		}
-		return -1
-	}, s)
-	// The only error left is a last character too short to make a byte.
-	data, _ := base64.RawStdEncoding.DecodeString(s)
+	data := message.DecodeBase64(s)
 	text := make([]rune, len(data))
 	for i, b := range data {
 		text[i] = rune(b)

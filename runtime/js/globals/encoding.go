@@ -75,8 +75,7 @@ func (e encoding) encode(text goja.Value) (b []byte) {
 	case encHex:
 		b, _ = hex.DecodeString(text.String())
 	case encBase64, encBase64URL:
-		digits, _, _ := strings.Cut(text.String(), "=")
-		b, _ = base64.RawStdEncoding.DecodeString(evenBase64(strings.Map(base64Digit, digits)))
+		return message.DecodeBase64(text.String())
 	default:
 		for _, unit := range codeUnits(text) {
 			if b = append(b, byte(unit)); e == encUTF16 {
@@ -85,26 +84,6 @@ func (e encoding) encode(text goja.Value) (b []byte) {
 		}
 	}
 	return b
-}
-
-// evenBase64 drops a last digit that is too few bits for a byte.
-func evenBase64(digits string) string {
-	if len(digits)%4 == 1 {
-		return digits[:len(digits)-1]
-	}
-	return digits
-}
-
-func base64Digit(c rune) rune {
-	switch {
-	case c == '-':
-		return '+'
-	case c == '_':
-		return '/'
-	case c == '+', c == '/', '0' <= c && c <= '9', 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
-		return c
-	}
-	return -1
 }
 
 func (e encoding) decode(b []byte) goja.Value {

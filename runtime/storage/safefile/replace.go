@@ -5,7 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"duckflow/data/durable"
 )
 
 // Replace writes a file atomically and durably, making its directory if need
@@ -28,7 +29,7 @@ func stage(path string, data []byte, mode fs.FileMode) (staged, error) {
 	}
 	// The name is fixed so that crashes leave at most one such file.
 	s := staged{filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new"), path}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := durable.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return s, err
 	}
 	s.discard()
@@ -46,12 +47,8 @@ func stage(path string, data []byte, mode fs.FileMode) (staged, error) {
 func (s staged) discard() { _ = os.Remove(s.temporary) }
 
 func (s staged) commit() error {
-	if err := os.Rename(s.temporary, s.target); err != nil || runtime.GOOS == "windows" {
+	if err := os.Rename(s.temporary, s.target); err != nil {
 		return err
 	}
-	directory, err := os.Open(filepath.Dir(s.target))
-	if err != nil {
-		return err
-	}
-	return errors.Join(directory.Sync(), directory.Close())
+	return durable.SyncDir(filepath.Dir(s.target))
 }
