@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"duckflow/test/freeport"
 )
 
 const secretEndpoint = `[
@@ -26,12 +28,10 @@ const secretEndpoint = `[
 // once it is ready: a way to GET from it, and the next notification.
 func supervised(t *testing.T, command *cobra.Command, args func(dir string) []string) (get func(path string) string, notified func() string) {
 	dir := t.TempDir()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
+	port := freeport.Text(t)
 	for name, text := range map[string]string{
 		"flows.json": secretEndpoint, "flows_cred.json": `{"tab":{"KEY":"k"}}`,
-		"settings.js": fmt.Sprintf(`module.exports = {uiPort: %d, functionGlobalContext: {suffix: "!"}, logging: {console: {level: "warn"}}}`, free.Addr().(*net.TCPAddr).Port),
+		"settings.js": fmt.Sprintf(`module.exports = {uiPort: %s, functionGlobalContext: {suffix: "!"}, logging: {console: {level: "warn"}}}`, port),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
@@ -57,7 +57,7 @@ func supervised(t *testing.T, command *cobra.Command, args func(dir string) []st
 	})
 	require.Equal(t, "READY=1", notified())
 	return func(path string) string {
-		response, err := http.Get("http://" + free.Addr().String() + path)
+		response, err := http.Get("http://127.0.0.1:" + port + path)
 		require.NoError(t, err)
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)

@@ -4,7 +4,6 @@ package timeindex_test
 
 import (
 	"fmt"
-	"net"
 	"os/exec"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 
 	"duckflow/data/database"
 	"duckflow/data/timeindex"
+	"duckflow/test/freeport"
 )
 
 // server is a real Redis.
@@ -25,16 +25,13 @@ type server struct {
 }
 
 func startRedis(t *testing.T) server {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	_, port, _ := net.SplitHostPort(free.Addr().String())
+	port := freeport.Text(t)
 	process := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--requirepass", "it's", "--save", "", "--dir", t.TempDir())
 	log, err := process.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, process.Start())
 	s := server{
-		redis.NewClient(&redis.Options{Addr: free.Addr().String(), Password: "it's"}),
+		redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + port, Password: "it's"}),
 		"CREATE SECRET gigapi (TYPE redis, HOST '127.0.0.1', PORT '" + port + "', PASSWORD 'it''s')",
 		func() {
 			_ = process.Process.Kill()

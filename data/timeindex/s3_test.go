@@ -5,7 +5,6 @@ package timeindex_test
 import (
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/data/s3cache"
+	"duckflow/test/freeport"
 )
 
 // startS3 runs SeaweedFS, and returns its host and a function that uploads a file.
@@ -28,15 +28,9 @@ func startS3(t *testing.T) (host string, put func(path, url string)) {
 		"server", "-dir", dir, "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=8", "-volume.max=20",
 		"-volume.minFreeSpace=0", "-s3", "-s3.config", config, "-s3.port.iceberg=0", "-filer.localSocket", dir + "/f", "-s3.localSocket", dir + "/s",
 	}
-	var taken []net.Listener
-	for _, port := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"} {
-		free, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		host, taken = free.Addr().String(), append(taken, free)
-		args = append(args, fmt.Sprintf("-%s=%d", port, free.Addr().(*net.TCPAddr).Port))
-	}
-	for _, free := range taken {
-		require.NoError(t, free.Close())
+	flags := []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc", "s3.port"}
+	for i, port := range freeport.Several(t, len(flags)) {
+		host, args = "127.0.0.1:"+port, append(args, "-"+flags[i]+"="+port)
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
 	require.NoError(t, err)

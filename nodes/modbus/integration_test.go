@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"duckflow/nodes/internal/peertest"
+	"duckflow/test/freeport"
 )
 
 // checkPymodbus needs Debian's python3-pymodbus.
@@ -26,7 +27,7 @@ func checkPymodbus(t *testing.T, kind, port, client string) {
 func TestIntegrationNetwork(t *testing.T) {
 	for kind, tcpType := range map[string]string{"tcp": "DEFAULT", "rtu-over-tcp": "TELNET", "udp": "UDP"} {
 		t.Run(kind, func(t *testing.T) {
-			port := peertest.FreePort(t)
+			port := freeport.Text(t)
 			checkPymodbus(t, kind, port, overTCP(port)+`,"tcpType":"`+tcpType+`"`)
 		})
 	}

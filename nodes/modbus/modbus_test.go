@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/internal/peertest"
+	"duckflow/test/freeport"
 )
 
 // memory is a device with 100 of everything. Register n starts as n, and every
@@ -82,7 +83,7 @@ func start(t *testing.T, client string, more ...string) peertest.Flow {
 }
 
 func startWithServer(t *testing.T, more ...string) peertest.Flow {
-	port := peertest.FreePort(t)
+	port := freeport.Text(t)
 	serve(t, port)
 	return start(t, overTCP(port), more...)
 }
@@ -157,7 +158,7 @@ func TestBadWritesChangeNothing(t *testing.T) {
 }
 
 func TestSilentUnitDoesNotFailTheQueue(t *testing.T) {
-	port := peertest.FreePort(t)
+	port := freeport.Text(t)
 	serve(t, port)
 	f := start(t, overTCP(port)+`,"clientTimeout":"500"`)
 	f.Send("get", `{payload:{unitid:9}}`, `{payload:{address:3}}`)
@@ -166,7 +167,7 @@ func TestSilentUnitDoesNotFailTheQueue(t *testing.T) {
 }
 
 func TestReconnects(t *testing.T) {
-	port := peertest.FreePort(t)
+	port := freeport.Text(t)
 	f := start(t, overTCP(port))
 	f.Send("get", `{payload:{}}`)
 	assert.Contains(t, f.Messages("out")[0], "Port Not Open")

@@ -23,6 +23,7 @@ import (
 	"duckflow/nodes/link"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
+	"duckflow/test/freeport"
 )
 
 // mosquitto is Debian's broker, with a listener for each transport.
@@ -33,7 +34,7 @@ type mosquitto struct {
 }
 
 func startMosquitto(t *testing.T, settings string) *mosquitto {
-	m := &mosquitto{t: t, dir: t.TempDir(), plain: peertest.FreePort(t), tls: peertest.FreePort(t), ws: peertest.FreePort(t), wss: peertest.FreePort(t)}
+	m := &mosquitto{t: t, dir: t.TempDir(), plain: freeport.Text(t), tls: freeport.Text(t), ws: freeport.Text(t), wss: freeport.Text(t)}
 	m.run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=broker",
 		"-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "cert.pem")
 	me, err := user.Current()

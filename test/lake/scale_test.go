@@ -15,11 +15,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"duckflow/test/freeport"
 )
 
 // scaleOut runs examples/scale-out on two workers, one of which is killed, and then the example's Druid spec.
 func (l *lake) scaleOut(t *testing.T) {
-	ports := freePorts(t, 3)
+	ports := freeport.Several(t, 3)
 	me, err := user.Current()
 	require.NoError(t, err)
 	config := l.write(t, "mosquitto.conf", "user "+me.Username, "allow_anonymous true", "max_queued_messages 0", "log_type subscribe", "log_type information", "listener "+ports[0]+" 127.0.0.1", "")

@@ -6,7 +6,6 @@ package lake
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"duckflow/test/freeport"
 )
 
 const (
@@ -37,7 +38,7 @@ func startLake(t *testing.T) *lake {
 	}
 	l := &lake{tools: tools, dir: t.TempDir(), exited: make(chan string, 3)}
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
-	ports := freePorts(t, 11)
+	ports := freeport.Several(t, 11)
 	l.s3, l.rest, l.hive, l.trino = "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1], "thrift://127.0.0.1:"+ports[2], "http://127.0.0.1:"+ports[3]
 	master := l.startSeaweed(t, ports[0], ports[1], ports[4:])
 	l.startMetastore(t, ports[2])
@@ -51,16 +52,6 @@ func startLake(t *testing.T) *lake {
 	l.await(t, "trino", "SERVER STARTED")
 	l.until(t, "Trino to take queries", func() bool { _, err := l.tryTrino("SELECT count(*) FROM system.runtime.nodes"); return err == nil })
 	return l
-}
-
-func freePorts(t *testing.T, n int) (ports []string) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		defer listener.Close()
-		ports = append(ports, fmt.Sprint(listener.Addr().(*net.TCPAddr).Port))
-	}
-	return ports
 }
 
 func (l *lake) write(t *testing.T, name string, lines ...string) string {

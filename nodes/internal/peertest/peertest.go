@@ -75,16 +75,6 @@ func (f Flow) AwaitLog(text string) {
 	Until(f.t, "the log to say "+text, func() bool { return strings.Contains(f.Log(), text) })
 }
 
-// FreePort returns a loopback port that nothing listens on.
-func FreePort(t testing.TB) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer l.Close()
-	_, port, _ := net.SplitHostPort(l.Addr().String())
-	return port
-}
-
 // AwaitPort waits until something listens on a loopback port.
 func AwaitPort(t testing.TB, port string) {
 	t.Helper()

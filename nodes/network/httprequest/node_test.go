@@ -21,6 +21,7 @@ import (
 	"duckflow/nodes/link"
 	"duckflow/nodes/network/socket/sockettest"
 	"duckflow/runtime/node"
+	"duckflow/test/freeport"
 )
 
 // seen is a request as the server saw it.
@@ -181,7 +182,7 @@ func TestCredentials(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	url, r := serve(t, answer), start(t, "")
-	closed := fmt.Sprintf("127.0.0.1:%d", sockettest.FreePort(t))
+	closed := fmt.Sprintf("127.0.0.1:%d", freeport.Number(t))
 	for _, c := range [][3]string{
 		{"u:secret@" + closed, "", "ECONNREFUSED"},
 		{url + "/hang", "requestTimeout:20", "ETIMEDOUT"},

@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/network/socket/sockettest"
+	"duckflow/test/freeport"
 )
 
 func TestIntegrationCurlOverTLS(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, `"datatype":"utf8","newline":"\\r\\n","tls":"tls"`, "out"), replier, sockettest.NewIdentity(t).Node())
 	var body []byte
 	ended := make(chan error, 1)

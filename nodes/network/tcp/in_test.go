@@ -18,6 +18,7 @@ import (
 	"duckflow/nodes/link"
 	"duckflow/nodes/network/socket"
 	"duckflow/nodes/network/socket/sockettest"
+	"duckflow/test/freeport"
 )
 
 const (
@@ -81,7 +82,7 @@ func TestInFormats(t *testing.T) {
 		`"datatype":"utf8","newline":"\\r\\n","trim":true`: {`"a\r\n"`, `"\nb"`},
 		lines + `,"datamode":"single"`:                     {`"a\r\n\nb"`},
 	} {
-		port := sockettest.FreePort(t)
+		port := freeport.Number(t)
 		f, conn := start(t, listening(port, fields, "out")), connect(t, port)
 		say(t, conn, "a\r\n\nb")
 		require.NoError(t, conn.Close())
@@ -90,7 +91,7 @@ func TestInFormats(t *testing.T) {
 }
 
 func TestInNamesThePeer(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, lines+`,"topic":"t"`, "out"), `{"id":"s","type":"status","wires":[["outStatus"]]}`)
 	conn := connect(t, port)
 	say(t, conn, "a\n")
@@ -103,7 +104,7 @@ func TestInNamesThePeer(t *testing.T) {
 }
 
 func TestReplyReachesAPeerThatHasFinishedSending(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, `"datamode":"single"`, "g"), `{"id":"g","type":"gate","wires":[["reply"]]}`, replier)
 	conn, other := connect(t, port), connect(t, port)
 	say(t, conn, "hello")
@@ -117,7 +118,7 @@ func TestReplyReachesAPeerThatHasFinishedSending(t *testing.T) {
 }
 
 func TestInServesTLS(t *testing.T) {
-	port, identity := sockettest.FreePort(t), sockettest.NewIdentity(t)
+	port, identity := freeport.Number(t), sockettest.NewIdentity(t)
 	start(t, listening(port, `"tls":"tls"`, "reply"), replier, identity.Node())
 	identity.Config.ServerName = "127.0.0.1"
 	conn := tls.Client(connect(t, port), identity.Config)
@@ -127,7 +128,7 @@ func TestInServesTLS(t *testing.T) {
 
 func TestInPausesAndLosesNothing(t *testing.T) {
 	const total = 100_000
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, lines, "g"), `{"id":"g","type":"gate","wires":[["out"]]}`)
 	w := bufio.NewWriter(connect(t, port))
 	go func() {
@@ -146,7 +147,7 @@ func TestInPausesAndLosesNothing(t *testing.T) {
 }
 
 func TestInRefusesAnEndlessLine(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, lines, "out"))
 	_, err := connect(t, port).Write(make([]byte, 2*socket.MaxFrame))
 	require.Error(t, err)
@@ -157,7 +158,7 @@ func TestInRefusesAnEndlessLine(t *testing.T) {
 
 func TestAPeerThatReadsNoRepliesDoesNotStopTheOthers(t *testing.T) {
 	t.Parallel()
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, listening(port, `"datatype":"buffer"`, "reply"), replier)
 	deaf := connect(t, port)
 	for chunk, err := bytes.Repeat([]byte{1}, 1<<20), error(nil); err == nil; {
@@ -183,13 +184,13 @@ func TestInWaitsForItsPortAndGivesItUp(t *testing.T) {
 }
 
 func TestInClosesAnIdleConnection(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	sockettest.Start(t, Types(), "["+listening(port, lines, "out")+"]", link.Settings{SocketHost: "127.0.0.1", SocketTimeout: 20})
 	hearLast(t, connect(t, port), "")
 }
 
 func TestInClientReconnects(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, fmt.Sprintf(`{"id":"in","type":"tcp in","server":false,"host":"127.0.0.1","port":%d,%s,"wires":[["out","reply"]]}`, port, lines), replier)
 	f.AwaitStatus("in", "common.status.disconnected")
 	listener, _ := sockettest.Listen(t, port)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/network/socket/sockettest"
+	"duckflow/test/freeport"
 )
 
 func writing(role string, port int, fields string) string {
@@ -32,7 +33,7 @@ func TestOutClientCanCloseAfterEachMessage(t *testing.T) {
 }
 
 func TestOutClientFailsMessagesUntilItReconnects(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, writing("client", port, ""), catcher)
 	f.Send("w", `{payload:"early"}`)
 	assert.Regexp(t, "not connected.*refused", f.Messages("outError")[0])
@@ -60,7 +61,7 @@ func TestOutBoundsItsQueue(t *testing.T) {
 func TestASlowServerSlowsARelay(t *testing.T) {
 	const total = 150 << 20
 	listener, port := sockettest.Listen(t, 0)
-	from := sockettest.FreePort(t)
+	from := freeport.Number(t)
 	f := start(t, listening(from, `"datatype":"buffer"`, "g"), `{"id":"g","type":"gate","wires":[["w"]]}`, writing("client", port, ""))
 	f.Open()
 	source := connect(t, from)
@@ -76,7 +77,7 @@ func TestASlowServerSlowsARelay(t *testing.T) {
 }
 
 func TestOutServerBroadcastsPastAStalledClient(t *testing.T) {
-	port := sockettest.FreePort(t)
+	port := freeport.Number(t)
 	f := start(t, writing("server", port, ""))
 	f.Send("w", `{payload:"to nobody"}`)
 	conn, _ := connect(t, port), connect(t, port)

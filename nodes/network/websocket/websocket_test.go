@@ -16,6 +16,7 @@ import (
 	"duckflow/nodes/network/socket"
 	"duckflow/nodes/network/socket/sockettest"
 	"duckflow/runtime/routes"
+	"duckflow/test/freeport"
 )
 
 type served struct {
@@ -222,7 +223,7 @@ func TestClientDropsASilentServer(t *testing.T) {
 }
 
 func TestClientFailures(t *testing.T) {
-	fields := fmt.Sprintf(`"type":"websocket-client","path":"ws://127.0.0.1:%d"`, sockettest.FreePort(t))
+	fields := fmt.Sprintf(`"type":"websocket-client","path":"ws://127.0.0.1:%d"`, freeport.Number(t))
 	f := dialing(t, fields, `{"id":"catch","type":"catch","wires":[["outError"]]}`)
 	f.Send("w", `{payload:1}`)
 	assert.Contains(t, f.Messages("outError")[0], "not connected")

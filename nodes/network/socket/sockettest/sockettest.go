@@ -131,13 +131,6 @@ func Listen(t testing.TB, port int) (net.Listener, int) {
 	return listener, listener.Addr().(*net.TCPAddr).Port
 }
 
-// FreePort returns a TCP port on loopback that nothing listens on.
-func FreePort(t testing.TB) int {
-	listener, port := Listen(t, 0)
-	require.NoError(t, listener.Close())
-	return port
-}
-
 // Identity is a self-signed certificate for 127.0.0.1.
 type Identity struct {
 	Cert, Key string // PEM
