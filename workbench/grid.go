@@ -16,6 +16,7 @@ import (
 	"duckflow/data/database"
 	"duckflow/data/files"
 	"duckflow/data/report"
+	"duckflow/data/scratch"
 	"duckflow/data/sqltext"
 	"duckflow/data/value"
 )
@@ -140,11 +141,11 @@ func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.
 	if err := c.result.mustBeQuery(); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "duckflow-")
+	dir, remove, err := scratch.Dir("")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	name := "result." + string(format)
 	export := files.Export{Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name), Format: format, Options: files.WriteOptions{BOM: true}}
 	if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS %s", export.Table, c.result.query)); err != nil {

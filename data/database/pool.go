@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
+
+	"duckflow/data/scratch"
 )
 
 // Memory is the path of a private in-memory database. Sessions share one that
@@ -41,7 +43,7 @@ type instance struct {
 	mu          sync.Mutex
 	db          duck.Database
 	readOnly    bool
-	spillDir    string // ours to remove, if not empty
+	removeSpill func() // nil unless the temp directory is ours
 	connections []*connection
 	extensions  []Extension
 }
@@ -131,11 +133,11 @@ func (in *instance) open(options Options) error {
 	// may not write to; and two databases in one directory share file names.
 	if options.TempDirectory != "" || in.readOnly || strings.HasPrefix(in.path, Memory) {
 		_ = os.MkdirAll(options.TempDirectory, 0o700)
-		dir, err := os.MkdirTemp(options.TempDirectory, "duckflow-")
+		dir, remove, err := scratch.Dir(options.TempDirectory)
 		if err != nil && options.TempDirectory != "" {
 			return fmt.Errorf("the temp directory cannot be used: %w", err)
 		}
-		in.spillDir, settings["temp_directory"] = dir, dir
+		in.removeSpill, settings["temp_directory"] = remove, dir
 	}
 	var config duck.Config
 	duck.CreateConfig(&config)
@@ -171,10 +173,10 @@ func (in *instance) close() {
 	}
 	closeExtensions(in.extensions)
 	duck.Close(&in.db)
-	if in.spillDir != "" {
-		_ = os.RemoveAll(in.spillDir)
+	if in.removeSpill != nil {
+		in.removeSpill()
 	}
-	in.connections, in.extensions, in.spillDir = nil, nil, ""
+	in.connections, in.extensions, in.removeSpill = nil, nil, nil
 	in.broken.Store(false)
 	in.joinsGuarded.Store(false)
 	in.storedLimitsSeen.Store(false)

@@ -44,7 +44,7 @@ func PartialDir(dir string) (partial string, release func(), err error) {
 
 // WriteWhole has write fill a temporary file, and gives that path's name once it is on disk.
 func WriteWhole(path string, write func(temporary string) error) error {
-	if isStream(path) {
+	if IsStream(path) {
 		return write(path)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"duckflow/data/database"
+	"duckflow/data/scratch"
 	"duckflow/data/sqltext"
 )
 
@@ -46,23 +47,26 @@ type Source struct {
 // Relation is a source's rows, typed as an import would type them.
 type Relation struct {
 	// SQL is a SELECT, which may read temporary files until Close.
-	SQL       string
-	temporary []string
+	SQL     string
+	scratch string
+	remove  func()
 }
 
 // Close removes the relation's temporary files.
 func (r *Relation) Close() {
-	for _, path := range r.temporary {
-		_ = os.Remove(path)
+	if r.remove != nil {
+		r.remove()
 	}
 }
 
 func (r *Relation) createTemporary() (*os.File, error) {
-	file, err := os.CreateTemp("", "duckflow-import-")
-	if err == nil {
-		r.temporary = append(r.temporary, file.Name())
+	if r.scratch == "" {
+		var err error
+		if r.scratch, r.remove, err = scratch.Dir(""); err != nil {
+			return nil, err
+		}
 	}
-	return file, err
+	return os.CreateTemp(r.scratch, "")
 }
 
 // Relation works out how the files are to be read, which takes a pass over CSV and JSON.
@@ -153,7 +157,7 @@ func (r *reading) rows(ctx context.Context, paths []string, fallback Format) (st
 		return fmt.Sprintf("SELECT * FROM read_parquet(%s, union_by_name = %t)", sqltext.QuoteList(paths), len(paths) > 1), nil
 	}
 	// A second attempt would find a pipe empty, and fetch a URL again.
-	r.mayGuess = r.mayGuess && !slices.ContainsFunc(paths, func(path string) bool { return IsRemote(path) || isStream(path) })
+	r.mayGuess = r.mayGuess && !slices.ContainsFunc(paths, func(path string) bool { return IsRemote(path) || IsStream(path) })
 	files := make([]textFile, len(paths))
 	for i, path := range paths {
 		f := &files[i]
@@ -162,7 +166,7 @@ func (r *reading) rows(ctx context.Context, paths []string, fallback Format) (st
 		var err error
 		if _, f.compression = kindOf(path); IsRemote(path) {
 			err = r.fetch(ctx, f)
-		} else if isStream(path) {
+		} else if IsStream(path) {
 			err = f.rewrite(r.Relation, copyText)
 		}
 		if err != nil {

@@ -103,8 +103,8 @@ func copyText(out io.Writer, text io.Reader) error {
 	return err
 }
 
-// isStream reports whether path is a pipe or a device, which can be neither read twice nor replaced.
-func isStream(path string) bool {
+// IsStream reports whether path is a pipe or a device, which can be neither read twice nor replaced.
+func IsStream(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"duckflow/data/database"
+	"duckflow/data/scratch"
 	"duckflow/data/sqltext"
 )
 
@@ -93,11 +94,11 @@ func (c *Catalog) add(ctx context.Context, turn Turn, t *table.Table, batch Batc
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "duckflow-iceberg-")
+	dir, remove, err := scratch.Dir("")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	var written []writtenFile
 	if err := turn(func(ctx context.Context, s *database.Session) (err error) {
 		if batch.messages != nil {

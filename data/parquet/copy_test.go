@@ -131,7 +131,7 @@ func TestBraces(t *testing.T) {
 }
 
 func TestOtherSQLIsDeclined(t *testing.T) {
-	for _, sql := range []string{"INSERT INTO t VALUES (?, '{a,b}')", "FROM read_parquet('*.parquet')", "COPY t TO 'x.parquet'", "SELECT {a: 1} FROM t"} {
+	for _, sql := range []string{"INSERT INTO t VALUES (?, '{a,b}')", "FROM read_parquet('*.parquet')", "SELECT {a: 1} FROM t"} {
 		require.Equal(t, database.Declined, parquet.Extension{}.Claim(sql), sql)
 	}
 }
@@ -154,4 +154,20 @@ func TestHistorianQueries(t *testing.T) {
 		CASE WHEN value_internal_type NOT IN ('int64', 'double') THEN to_json(COALESCE(value_string::VARCHAR, value_boolean::VARCHAR))::VARCHAR ELSE NULL END AS valueOther
 		FROM read_parquet('dump/merged.parquet')) TO 'dump/modeled.parquet' (FORMAT PARQUET)`)
 	f.holds("dump/modeled.parquet", `p|1|NULL p|NULL|"on"`)
+}
+
+func TestAnyCopyToAFileIsWholeOrNothing(t *testing.T) {
+	f := newFolder(t)
+	f.Run("CREATE TABLE t AS SELECT 1 AS n, 2 AS m")
+	for path, copied := range map[string]string{"a.csv": "t", "b.csv.gz": "main.t (n, m)", "c.json": "(FROM t)", "it''s.parquet": "t"} {
+		f.Gives("COPY "+copied+" TO '"+path+"'", "1")
+		f.holds(path, "1|2")
+	}
+	f.Run("COPY t TO 'old.csv' DELIMITER ';' CSV HEADER; COPY t FROM 'old.csv' (DELIMITER ';'); COPY t TO 'e.txt' WITH (FORMAT parquet)")
+	f.Gives("FROM read_parquet('e.txt')", "1|2 1|2")
+	const failing = "(SELECT if(range < 300000, range, error('midway')) FROM range(400000))"
+	f.Refuses("COPY "+failing+" TO 'a.csv'", "midway")
+	f.Refuses("COPY "+failing+" TO 'new.csv'", "midway")
+	f.holds("a.csv", "1|2")
+	require.NoFileExists(t, "new.csv")
 }

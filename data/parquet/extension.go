@@ -11,14 +11,16 @@ import (
 	"duckflow/data/sqltext"
 )
 
-// Extension lets DuckDB's file readers take {a,b}, and makes a COPY from Parquet to Parquet safe to repeat.
+// Extension lets DuckDB's file readers take {a,b}, makes a COPY to a file atomic, and one from Parquet to Parquet safe to repeat.
 type Extension struct{}
 
 // Claim implements [database.Extension].
 func (Extension) Claim(sql string) database.Claim {
 	l := sqltext.Lex(sql)
-	copies := l.Is("COPY")
-	if !copies && !strings.ContainsAny(sql, "{?$") {
+	if l.Is("COPY") {
+		return database.Standard
+	}
+	if !strings.ContainsAny(sql, "{?$") {
 		return database.Declined
 	}
 	for from := false; l.Kind != sqltext.End; l.Next() {
@@ -36,10 +38,11 @@ func (Extension) Run(ctx context.Context, st *database.Statement) error {
 	reads := findReads(s.tokens)
 	c, copies := parseCopy(s.tokens)
 	target := ""
-	if copies && slices.ContainsFunc(reads, func(r read) bool { return r.parquet }) {
+	if copies {
 		target = s.target(ctx, c)
 	}
-	guarded := target != "" && !files.IsRemote(target) && !strings.HasPrefix(target, "/dev/") && c.writesOneParquetFile(target)
+	oneFile := target != "" && !files.IsRemote(target) && !strings.HasPrefix(target, "/dev/") && c.writesOneFile()
+	guarded := oneFile && c.writesParquet(target)
 	var splices []sqltext.Splice
 	var merged []mergedRead
 	for _, r := range reads {
@@ -58,10 +61,13 @@ func (Extension) Run(ctx context.Context, st *database.Statement) error {
 			splices = append(splices, r.become(list, true))
 		}
 	}
-	if merged == nil {
-		return s.run(ctx, splices)
+	switch {
+	case merged != nil:
+		return s.guardedCopy(ctx, c, target, merged, splices)
+	case oneFile && c.option("RETURN_FILES", "RETURN_STATS", "USE_TMP_FILE") == nil && !files.IsStream(target):
+		return s.wholeCopy(ctx, c, target, splices)
 	}
-	return s.guardedCopy(ctx, c, target, merged, splices)
+	return s.run(ctx, splices)
 }
 
 func hasBraces(pattern string) bool {

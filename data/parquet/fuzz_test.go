@@ -19,7 +19,7 @@ func FuzzStatement(f *testing.F) {
 		}
 		sqltext.ApplySplices(sql, splices)
 		if c, ok := parseCopy(tokens); ok {
-			c.writesOneParquetFile(c.target.In(sql))
+			c.writesParquet(c.target.In(sql))
 		}
 	})
 }

@@ -97,15 +97,18 @@ type copyTo struct {
 }
 
 func parseCopy(tokens sqltext.TokenList) (c copyTo, ok bool) {
-	if !tokens.At(0).Is("COPY") || !tokens.At(1).Is("(") {
+	if !tokens.At(0).Is("COPY") {
 		return c, false
 	}
-	start := tokens.Until(2, nil) + 2
+	start := 1
+	for depth := 0; start < len(tokens) && (depth > 0 || !tokens[start-1].IsAny("TO", "FROM")); start++ {
+		depth += tokens[start].Nesting()
+	}
 	end := start + 1
 	if tokens.At(start).Is("(") {
 		end = tokens.Until(end, nil) + 1
 	}
-	if !tokens.At(start-1).Is("TO") || end > len(tokens) {
+	if !tokens.At(start-1).Is("TO") || end > len(tokens) || tokens[start].IsAny("STDOUT", "PROGRAM") {
 		return c, false
 	}
 	c.target, c.tail = tokens[start:end], tokens[start:]
@@ -129,10 +132,11 @@ func (c copyTo) option(names ...string) sqltext.TokenList {
 	return nil
 }
 
-func (c copyTo) writesOneParquetFile(target string) bool {
-	if c.option("PARTITION_BY", "PER_THREAD_OUTPUT", "FILE_SIZE_BYTES", "ROW_GROUPS_PER_FILE", "FILENAME_PATTERN") != nil {
-		return false
-	}
+func (c copyTo) writesOneFile() bool {
+	return c.option("PARTITION_BY", "PER_THREAD_OUTPUT", "FILE_SIZE_BYTES", "ROW_GROUPS_PER_FILE", "FILENAME_PATTERN", "WRITE_EMPTY_FILE") == nil
+}
+
+func (c copyTo) writesParquet(target string) bool {
 	if format := c.option("FORMAT"); format != nil {
 		return strings.EqualFold(format.At(1).Unquoted(), "parquet")
 	}

@@ -17,6 +17,7 @@ import (
 
 	"duckflow/data/files"
 	"duckflow/data/s3cache"
+	"duckflow/data/scratch"
 	"duckflow/data/sqltext"
 	"duckflow/data/timeindex/scope"
 	"duckflow/data/value"
@@ -72,10 +73,11 @@ func (j *job) readFooters(ctx context.Context, paths []string) (map[string]*foot
 func (j *job) readSomeFooters(ctx context.Context, paths []string, into map[string]*footer) (err error) {
 	var dir string
 	if slices.ContainsFunc(paths, s3cache.IsURL) {
-		if dir, err = os.MkdirTemp("", "duckflow-footers-"); err != nil {
+		var remove func()
+		if dir, remove, err = scratch.Dir(""); err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
+		defer remove()
 	}
 	var downloads errgroup.Group
 	downloads.SetLimit(8)

@@ -1,0 +1,32 @@
+package parquet
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"duckflow/data/files"
+	"duckflow/data/sqltext"
+)
+
+// wholeCopy runs a COPY to one file of any format so that the file appears whole, and on disk, or not at all.
+// DuckDB writes a new file in place, and syncs none.
+func (s statement) wholeCopy(ctx context.Context, c copyTo, target string, splices []sqltext.Splice) error {
+	options := []string{"USE_TMP_FILE false"}
+	for _, option := range c.options {
+		options = append(options, option.In(s.sql))
+	}
+	return files.WriteWhole(files.Canonical(target), func(temporary string) error {
+		// DuckDB takes the format and the compression from the name's ending.
+		named := temporary + filepath.Ext(strings.TrimSuffix(target, filepath.Ext(target))) + filepath.Ext(target)
+		if err := os.Rename(temporary, named); err != nil {
+			return err
+		}
+		err := s.run(ctx, append(splices, c.tail.Become(" "+sqltext.Quote(named)+" ("+strings.Join(options, ", ")+")")))
+		if undone := os.Rename(named, temporary); err == nil {
+			return undone
+		}
+		return err
+	})
+}

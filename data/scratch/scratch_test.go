@@ -1,0 +1,27 @@
+package scratch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestOnlyAbandonedDirectoriesAreSwept(t *testing.T) {
+	parent := t.TempDir()
+	used, remove, err := Dir(parent)
+	require.NoError(t, err)
+	abandoned, foreign := filepath.Join(parent, prefix+"1"), filepath.Join(parent, "other")
+	for _, dir := range []string{used, abandoned, foreign} {
+		require.NoError(t, os.MkdirAll(filepath.Join(dir, "content"), 0o700))
+	}
+	_, removeNext, err := Dir(parent)
+	require.NoError(t, err)
+	defer removeNext()
+	require.NoDirExists(t, abandoned)
+	require.DirExists(t, foreign)
+	require.DirExists(t, used)
+	remove()
+	require.NoDirExists(t, used)
+}
