@@ -83,8 +83,12 @@ func (c *connection) start(sql string, params *sqltext.Params, result *duck.Resu
 		}
 		params = nil
 	}
-	// A PIVOT becomes several statements, which cannot be prepared as one.
-	if params == nil && (!streams || sqltext.Mentions(sql, "PIVOT", "PIVOT_WIDER")) {
+	if sqltext.Mentions(sql, "PIVOT", "PIVOT_WIDER") {
+		if ran, err := c.runPivot(sql, params, result); ran {
+			return err
+		}
+	}
+	if params == nil && !streams {
 		duck.Query(c.handle, sql, result)
 		return resultError(result)
 	}
