@@ -92,7 +92,7 @@ func StandIn(ctx context.Context, session *database.Session, name sqltext.Name, 
 	for i, column := range columns.Names {
 		definitions[i] = sqltext.QuoteName(column) + " " + columns.Types[i].String()
 	}
-	return session.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (%s); %s", name, strings.Join(definitions, ", "), comment(name, columns.Names[0], standInComment)))
+	return session.Exec(ctx, fmt.Sprintf("CREATE %s (%s); %s", name.NewTable(), strings.Join(definitions, ", "), comment(name, columns.Names[0], standInComment)))
 }
 
 func (w *Writer) standsIn(ctx context.Context, table *database.Table) (bool, error) {
@@ -135,7 +135,7 @@ func creation(target *Target, definitions []string) (string, error) {
 	case target.Keys != nil:
 		definitions = append(definitions, "PRIMARY KEY ("+sqltext.QuoteNames(target.Keys)+")")
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s)", target.Table, strings.Join(definitions, ", ")), nil
+	return fmt.Sprintf("CREATE %s (%s)", target.Table.NewTable(), strings.Join(definitions, ", ")), nil
 }
 
 // typeFor returns the type for a new column that starts with v, or "" if v does not tell.

@@ -34,13 +34,11 @@ func (im Import) Run(ctx context.Context, session *database.Session) (*database.
 		return nil, err
 	}
 	var target []column
-	statement := fmt.Sprintf("CREATE TABLE %s AS ", im.Table)
+	statement := fmt.Sprintf("CREATE %s AS ", im.Table.NewTable())
 	switch {
 	case table == nil:
-	case im.IfExists == Replace && table.Name[0] == "temp":
-		statement = fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s AS ", table.Name[2:])
 	case im.IfExists == Replace:
-		statement = fmt.Sprintf("CREATE OR REPLACE TABLE %s AS ", table.Name)
+		statement = fmt.Sprintf("CREATE OR REPLACE %s AS ", table.Name.NewTable())
 	case im.IfExists == Append:
 		statement = fmt.Sprintf("INSERT INTO %s BY NAME ", table.Name)
 		if target, err = describe(ctx, session, table.Name.String()); err != nil {

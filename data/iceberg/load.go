@@ -104,10 +104,10 @@ func (l *Loaded) insert(ctx context.Context, s *database.Session, into sqltext.N
 func (l Load) makeRoom(ctx context.Context, s *database.Session, plan *Plan, before *ice.Schema) (string, error) {
 	existing, err := s.Table(ctx, l.Into)
 	switch {
-	case l.IfExists == files.Replace:
-		return fmt.Sprintf("CREATE OR REPLACE TABLE %s AS FROM ", l.Into), err
+	case existing != nil && l.IfExists == files.Replace:
+		return fmt.Sprintf("CREATE OR REPLACE %s AS FROM ", existing.Name.NewTable()), err
 	case existing == nil || l.IfExists != files.Append:
-		return fmt.Sprintf("CREATE TABLE %s AS FROM ", l.Into), err
+		return fmt.Sprintf("CREATE %s AS FROM ", l.Into.NewTable()), err
 	}
 	// Renaming takes two steps, since columns can swap names.
 	var first, second []string

@@ -41,6 +41,14 @@ func ParseParts(text string, most int) (Name, error) {
 // String returns the name quoted for SQL.
 func (n Name) String() string { return strings.Join(quoteEach(n), ".") }
 
+// NewTable returns what follows CREATE to make the table, which is temporary if its catalog is temp.
+func (n Name) NewTable() string {
+	if len(n) > 1 && Fold(n[0]) == "temp" {
+		return "TEMP TABLE " + n[len(n)-1:].String()
+	}
+	return "TABLE " + n.String()
+}
+
 // QuoteName quotes one identifier.
 func QuoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 

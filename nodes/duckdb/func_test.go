@@ -66,6 +66,12 @@ func TestObjectsAndTheTagCopyAnyRow(t *testing.T) {
 	}
 }
 
+func TestATableNamedInTempIsMadeThere(t *testing.T) {
+	r := startRig(t, funcNode(`msg.procQuery = "FROM range(" + msg.n + ")"; msg.procTable = "temp.dst"; msg.proc = (row) => ({v: row.range / 2})`))
+	r.run("func", "{n: 0}", "{n: 2}")
+	require.Equal(t, `[{"v":0},{"v":0.5}]`, r.rows("FROM temp.main.dst"))
+}
+
 func TestTheIdiomIsLeftAloneWhereItIsNotSQL(t *testing.T) {
 	r := startRig(t, funcNode(`const row = {a: "it's"}; msg.topic = `+documented+`;
 		msg.procQuery = "SELECT 'it''s' AS a"; msg.procTable = "dst"; msg.afterProc = "FROM dst"; msg.proc = (row) => ({text: `+documented+`});`))

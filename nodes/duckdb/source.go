@@ -85,7 +85,7 @@ func (im remoteImport) load(ctx context.Context, session *database.Session, name
 		name = table.Name
 	}
 	insert := fmt.Sprintf("INSERT INTO %s BY NAME ", name)
-	write := fmt.Sprintf("CREATE OR REPLACE TABLE %s AS ", name)
+	write := fmt.Sprintf("CREATE OR REPLACE %s AS ", name.NewTable())
 	switch {
 	case err != nil:
 		return nil, err
