@@ -11,8 +11,7 @@ import (
 
 // Extensions makes the extensions of a database that is being opened; it is
 // the value for [database.Options.Dialect]. A statement passes through them in
-// order, so those with a grammar of their own come first.
+// order, so those with a grammar of their own come before those that have DuckDB parse it.
 func Extensions(options database.Options) []database.Extension {
-	extensions := []database.Extension{timeindex.New(options), druid.Dialect{}}
-	return append(extensions, vtable.New(options), parquet.Extension{})
+	return []database.Extension{druid.Dialect{}, timeindex.New(options), vtable.New(options), parquet.Extension{}}
 }

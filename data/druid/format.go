@@ -1,10 +1,14 @@
 package druid
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
+	"duckflow/data/database"
 	"duckflow/data/files"
 	"duckflow/data/sqltext"
 )
@@ -111,7 +115,26 @@ func columnTypes(names []string, sqlType string) string {
 	return "{" + strings.Join(items, ", ") + "}"
 }
 
-// delimited reads CSV or TSV as text.
+// imported reads CSV or TSV with a header as text, and takes what an import takes: titles, other separators, any line end.
+func (f format) imported(ctx context.Context, session *database.Session, paths []string) (*files.Relation, error) {
+	options := files.ReadOptions{HeaderRows: "1", FooterRows: "0", ColumnTypes: "* VARCHAR", RawText: true}
+	if f.kind == "tsv" {
+		options.Delimiter, options.Quote = f.delimiter, "none"
+	}
+	if f.skip > 0 {
+		options.SkipRows = files.Count(strconv.FormatInt(f.skip, 10))
+	}
+	relation, err := files.Source{Paths: paths, Format: files.CSV, Options: options}.Relation(ctx, session)
+	if err != nil && ctx.Err() == nil {
+		err = errors.New(importAdvice.ReplaceAllString(strings.Replace(err.Error(), "; set skipRows", "; set skipHeaderRows", 1), ""))
+	}
+	return relation, err
+}
+
+// importAdvice names settings that a spec does not have.
+var importAdvice = regexp.MustCompile(`(?:[;,] (?:or )?(?:set )?(?:padRows|delimiter|encoding|escape)\b|; if quotes ).*`)
+
+// delimited reads CSV or TSV as text, just as the format describes it.
 func (f format) delimited(paths []string) string {
 	options := "header = true, all_varchar = true, union_by_name = true"
 	if !f.header {

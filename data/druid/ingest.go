@@ -45,7 +45,7 @@ func (s *Spec) Run(ctx context.Context, session *database.Session) (*Report, err
 		return nil, database.WithoutSQL(err)
 	}
 	report := &Report{DataSource: s.DataSource, Warnings: []string{}}
-	err = staging(ctx, session, query, nil, func(st *staged) error {
+	err = staging(ctx, session, "", query, nil, func(st *staged) error {
 		if err := p.inspect(ctx, st, report); err != nil {
 			return err
 		}

@@ -169,7 +169,6 @@ func TestLocalFiles(t *testing.T) {
 	write(t, filepath.Join(dir, "a.csv"), "\ufefftimestamp,k\r\n2024-01-01,\"a,\n1\"\r\n")
 	write(t, filepath.Join(dir, "deep", "b.csv"), "k,timestamp\n007,2024-01-02\n")
 	write(t, filepath.Join(dir, "empty.csv"), "")
-	write(t, filepath.Join(dir, "c.txt"), "timestamp;k\n2024-01-03;c\n")
 	local := func(members, format string) string {
 		return spec("", fmt.Sprintf(`"inputSource":{"type":"local","baseDir":%s,%s},"inputFormat":%s`, quoted(dir), members, format), "")
 	}
@@ -178,14 +177,27 @@ func TestLocalFiles(t *testing.T) {
 	assert.Equal(t, "2024-01-01T00:00,a,\n1; 2024-01-02T00:00,007", d.rows(everything))
 	_, err := d.try(local(`"filter":"*.json"`, csv))
 	assert.ErrorContains(t, err, "has a name that matches *.json")
-	_, err = d.try(local(`"filter":"*.txt"`, csv))
-	assert.ErrorContains(t, err, `no column "timestamp" for the timestampSpec, only "timestamp;k"`)
-	_, err = d.try(spec("", inlineCSV("timestamp;k", "2024-01-03;a,b", "2024-01-04;c"), ""))
-	assert.ErrorContains(t, err, "For another separator, use the format tsv")
+	_, err = d.try(spec("", inlineCSV("time,k", "2024-01-03,a"), ""))
+	assert.ErrorContains(t, err, `no column "timestamp" for the timestampSpec, only "time", "k"`)
 
 	d.rows(fmt.Sprintf(`DROP TABLE t; COPY (SELECT TIMESTAMPTZ '2024-01-01 02:00:00+01' AS "timestamp", true AS b, 1.50 AS d, ['y', 'x'] AS l, {'p': [{'q': 7}]} AS s) TO '%s/p.parquet'`, dir))
 	d.ingest(local(`"filter":"*.parquet"`, `{"type":"parquet","flattenSpec":{"fields":[{"type":"path","name":"q","expr":"$.s.p[0].q"}]}}`))
 	assert.Equal(t, `2024-01-01T01:00,7,true,1.5,["x","y"]`, d.rows(everything))
+}
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	for _, lines := range [][]string{
+		{"timestamp;k", "2024-01-03;a,b", "2024-01-04;007"},
+		{"Visits in January", "", "timestamp,k", `2024-01-03,"a,b"`, "2024-01-04,007"},
+		{"timestamp,k\r", `2024-01-03,"a,b"`, "2024-01-04,007\r", ""},
+	} {
+		d := open(t)
+		d.ingest(spec("", inlineCSV(lines...), ""))
+		assert.Equal(t, "2024-01-03T00:00,a,b; 2024-01-04T00:00,007", d.rows(everything), lines)
+	}
+	_, err := open(t).try(spec("", inlineCSV("timestamp,k", "2024-01-03,a", "2024-01-04", "2024-01-05,c"), ""))
+	require.Error(t, err)
+	assert.Regexp(t, "line 3 has 1 fields, but line 1 has 2$", err.Error())
 }
 
 func TestFlatten(t *testing.T) {

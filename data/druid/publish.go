@@ -20,11 +20,11 @@ type staged struct {
 	columns []string
 }
 
-// staging runs query once, and then use, as one transaction.
-func staging(ctx context.Context, session *database.Session, query string, params *sqltext.Params, use func(*staged) error) error {
+// staging runs query once, and then use, as one transaction. prefix starts the statement that holds the query.
+func staging(ctx context.Context, session *database.Session, prefix, query string, params *sqltext.Params, use func(*staged) error) error {
 	st := &staged{session: session, table: `temp.main."duckflow ingestion"`}
 	return session.Atomically(ctx, func() error {
-		if _, err := session.Query(ctx, "CREATE TEMP TABLE "+st.table+" AS "+query, params); err != nil {
+		if _, err := session.Query(ctx, prefix+" CREATE TEMP TABLE "+st.table+" AS "+query, params); err != nil {
 			return err
 		}
 		if err := use(st); err != nil {
@@ -41,7 +41,7 @@ func (st *staged) rows() string {
 
 // create makes the table anew. Its rows are in order of time, so that queries for a range skip the rest.
 func (st *staged) create(ctx context.Context, verb string, name sqltext.Name) (int64, error) {
-	count, err := st.session.Query(ctx, fmt.Sprintf("%s TABLE %s AS FROM %s ORDER BY %s", verb, name, st.rows(), timeColumn), nil)
+	count, err := st.session.Query(ctx, fmt.Sprintf("%s %s AS FROM %s ORDER BY %s", verb, name.NewTable(), st.rows(), timeColumn), nil)
 	if err != nil {
 		return 0, err
 	}

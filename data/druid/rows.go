@@ -59,15 +59,17 @@ func (r *rows) describe(ctx context.Context) error {
 	case r.from != "":
 	case r.format.kind == "parquet":
 		r.from = "read_parquet(" + pathList(r.paths) + ", union_by_name = true, hive_partitioning = false, binary_as_string = true)"
+	case r.format.header && len(r.format.delimiter) == 1:
+		relation, err := r.format.imported(ctx, r.session, r.paths)
+		if err != nil {
+			return err
+		}
+		release := r.release
+		r.from, r.release = "("+relation.SQL+")", func() { relation.Close(); release() }
 	default:
 		r.from = r.format.delimited(r.paths)
 	}
 	empty, err := r.session.Direct(ctx, "FROM "+r.from+" LIMIT 0")
-	if err != nil && strings.Contains(err.Error(), "sniffing") {
-		where, _, _ := strings.Cut(err.Error(), "\n")
-		return fmt.Errorf("%s Its lines do not all have the same number of %q and the same line ending. "+
-			"For another separator, use the format tsv and its delimiter; for lines above the header, skipHeaderRows", where, r.format.delimiter)
-	}
 	if err != nil {
 		return database.WithoutSQL(err)
 	}

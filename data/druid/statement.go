@@ -15,10 +15,13 @@ import (
 // Dialect adds Druid's INSERT and REPLACE, and TABLE(EXTERN(…)), to a database's SQL.
 type Dialect struct{}
 
+// indexedPrefix is the time index's, which gets the statement once it is in DuckDB's grammar.
+const indexedPrefix = "GIGAPI"
+
 // Claim implements [database.Extension].
 func (Dialect) Claim(sql string) database.Claim {
 	l := sqltext.Lex(sql)
-	if l.Take("REPLACE", "INTO") {
+	if l.Take(indexedPrefix); l.Take("REPLACE", "INTO") {
 		return database.Foreign
 	}
 	if !containsFold(sql, "EXTERN") && !containsFold(sql, "PARTITIONED") {
@@ -71,7 +74,8 @@ func (Dialect) Run(ctx context.Context, statement *database.Statement) error {
 // ingestion is an INSERT or REPLACE.
 type ingestion struct {
 	table sqltext.Name
-	query string
+	// prefix is indexedPrefix or empty.
+	prefix, query string
 	// overwrite is the condition of a REPLACE, unless it is of all rows.
 	overwrite    string
 	overwriteAll bool
@@ -81,6 +85,9 @@ type ingestion struct {
 // parseIngestion returns nil for a statement that only reads with EXTERN.
 func parseIngestion(sql string) (*ingestion, error) {
 	l, in := sqltext.Lex(sql), &ingestion{}
+	if l.Take(indexedPrefix) {
+		in.prefix = indexedPrefix
+	}
 	replaces := l.Take("REPLACE", "INTO")
 	if !replaces && !l.Take("INSERT", "INTO") {
 		return nil, nil
@@ -148,7 +155,7 @@ func (in *ingestion) run(ctx context.Context, t *translator) (count int64, err e
 	if sqltext.HasPlaceholder(overwrite) {
 		return 0, errors.New("OVERWRITE WHERE takes no parameters")
 	}
-	err = staging(ctx, t.session, query, t.params, func(st *staged) (err error) {
+	err = staging(ctx, t.session, in.prefix, query, t.params, func(st *staged) (err error) {
 		if err := in.inspect(ctx, st, overwrite); err != nil {
 			return err
 		}

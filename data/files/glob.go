@@ -73,10 +73,10 @@ func IsPattern(path string) bool {
 
 // Literal spells a file's path so that DuckDB's readers do not take it for a pattern.
 func Literal(path string) string {
-	if IsRemote(path) || !strings.ContainsAny(path, "*?[") {
+	if IsRemote(path) || !IsPattern(path) {
 		return path
 	}
-	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]").Replace(path)
 }
 
 // Canonical gives every spelling of a file, which need not exist yet, one name.
@@ -111,7 +111,7 @@ func firstBraces(pattern string) (before string, choices []string, after string)
 	open := -1
 	for at, c := range pattern {
 		switch {
-		case c == '{':
+		case c == '{' && !strings.HasPrefix(pattern[max(at-1, 0):], "[{]"):
 			open = at
 		case c == '}' && open >= 0 && strings.Contains(pattern[open:at], ","):
 			return pattern[:open], strings.Split(pattern[open+1:at], ","), pattern[at+1:]

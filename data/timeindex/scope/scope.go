@@ -21,7 +21,7 @@ type Span struct{ Start, End int }
 type Table struct {
 	Name    sqltext.Name
 	Written Span
-	// Aliased is true if an alias follows.
+	// Aliased is true if an alias follows, or none may.
 	Aliased bool
 	Time    *Condition
 }
@@ -35,6 +35,9 @@ type Plan struct {
 
 // Read plans the queries in a statement of any kind. What does not parse is left for DuckDB to report.
 func Read(ctx context.Context, session *database.Session, statement string) (*Plan, error) {
+	if table, found := wholeTable(statement); found {
+		return &Plan{Tables: []Table{table}}, nil
+	}
 	w := &walker{}
 	var ctes *cte // of an INSERT, say, whose own tree DuckDB does not give
 	lead := sqltext.Lex(statement).Token
@@ -66,6 +69,18 @@ func Read(ctx context.Context, session *database.Session, statement string) (*Pl
 		previous, depth = l.Token, depth+l.Nesting()
 	}
 	return w.plan(ctx, session)
+}
+
+// wholeTable finds the table of a statement that takes a name or a query in brackets, as COPY t TO does.
+func wholeTable(statement string) (table Table, found bool) {
+	l := sqltext.Lex(statement)
+	if !l.IsAny("COPY", "DESCRIBE", "SHOW", "SUMMARIZE") {
+		return table, false
+	}
+	l.Next()
+	start := l.Start
+	name := l.Name()
+	return Table{Name: name, Written: Span{start, l.Start}, Aliased: true}, name != nil && (l.Kind == sqltext.End || l.Is("TO"))
 }
 
 func endOfQuery(l sqltext.Lexer) int {
