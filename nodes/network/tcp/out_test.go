@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"duckflow/nodes/network/socket/sockettest"
+	"duckflow/runtime/engine"
 	"duckflow/test/freeport"
 )
 
@@ -70,7 +71,10 @@ func TestASlowServerSlowsARelay(t *testing.T) {
 			_, _ = source.Write(chunk)
 		}
 	}()
-	f.Until("a backlog", func() bool { return f.Held.Load() > 200 })
+	// With 64 KiB messages, a paused source stays so down to a backlog of about 500.
+	f.Until("a backlog", func() bool {
+		return slices.ContainsFunc(f.Engine.Metrics(), func(m engine.Metrics) bool { return m.Node.ID == "w" && m.Queued > 450 })
+	})
 	_, err := io.CopyN(io.Discard, accept(t, listener), total)
 	require.NoError(t, err)
 	assert.Empty(t, f.Log())

@@ -18,7 +18,7 @@ import (
 // write saves settings.js and, by name and content, the files beside it.
 func write(t *testing.T, text string, beside ...string) Source {
 	dir := t.TempDir()
-	for files := append(beside, "settings.js", text); len(files) > 0; files = files[2:] {
+	for files := append([]string{"settings.js", text}, beside...); len(files) > 0; files = files[2:] {
 		path := filepath.Join(dir, files[0])
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte(files[1]), 0o644))
