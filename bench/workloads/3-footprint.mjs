@@ -9,6 +9,7 @@ const startUp = (side) => async (dir, rounds) => {
     const runtime = await start(side, dir, endpoint("run", fn("return {payload: 1 + 1};")));
     const answer = await runtime.get("/run");
     await sleep(2000);
+    await runtime.get("/run"); // The pages that a message needs count too.
     starts.push({ microseconds: runtime.startSeconds * 1e6, megabytes: runtime.residentMegabytes(), answer });
     await runtime.stop();
   }

@@ -23,6 +23,8 @@ const (
 	busyGap = 100 * time.Millisecond
 	// idleGap without a collection ends a burst, whose memory is then returned.
 	idleGap = 3 * time.Second
+	// settleDelay lets the nodes make their connections before the start counts as over.
+	settleDelay = time.Second
 )
 
 // tuneCollector sets whichever of GOMEMLIMIT and GOGC the user has not.
@@ -37,6 +39,14 @@ func tuneCollector() error {
 		go paceCollector()
 	}
 	return nil
+}
+
+// settle soon returns the memory that only starting needed.
+func settle() {
+	time.AfterFunc(settleDelay, func() {
+		debug.FreeOSMemory()
+		releaseProgram()
+	})
 }
 
 // heapLimit is what a machine has left for Go beside one database.

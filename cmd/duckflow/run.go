@@ -149,6 +149,7 @@ func (o runOptions) drive(ctx context.Context, a *app, deployment engine.Deploym
 	}
 	a.site.Serve()
 	if !o.once {
+		settle()
 		a.monitor.Supervise(ctx)
 		return nil
 	}

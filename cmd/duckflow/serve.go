@@ -96,6 +96,7 @@ func (o serveOptions) drive(ctx context.Context, a *app, hub *comms.Hub) error {
 		a.log.Error("the flows could not start", "error", err)
 	}
 	a.site.Serve()
+	settle()
 	a.monitor.Supervise(ctx)
 	return nil
 }

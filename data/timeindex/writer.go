@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -43,11 +44,11 @@ type Writer struct {
 	dead    map[string][]string // the readers that each file waits for
 }
 
-var folderName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ -]{0,99}$`)
+var folderName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ -]*$`) // A bound here would cost every start megabytes.
 
 // NewWriter returns a writer to folder/table, or to folder/schema/table.
 func NewWriter(folder string, table sqltext.Name, policy Policy) (*Writer, error) {
-	if len(table) > 2 || slices.ContainsFunc(table, func(part string) bool { return !folderName.MatchString(part) }) {
+	if len(table) > 2 || slices.ContainsFunc(table, func(part string) bool { return !folderName.MatchString(part) || utf8.RuneCountInString(part) > 100 }) {
 		return nil, fmt.Errorf("%q cannot name a time series: use letters, digits, spaces, _ and -, and at most one dot", keyOf(table))
 	}
 	// SQL ignores case, so every spelling must come to the same folder, whichever made it.
