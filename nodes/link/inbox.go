@@ -42,8 +42,21 @@ func NewInbox[T any](ctx context.Context, host Admitter, deliver func(T)) *Inbox
 // Put adds an item of size bytes, waiting while the inbox is full. It fails
 // only when the inbox's context has ended.
 func (b *Inbox[T]) Put(item T, size int) error {
+	return b.await(func() <-chan struct{} { return b.add(item, size) })
+}
+
+// AwaitRoom is for a source whose next item may be too large to hold while it waits.
+func (b *Inbox[T]) AwaitRoom() error {
+	return b.await(func() <-chan struct{} {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.whenRoom()
+	})
+}
+
+func (b *Inbox[T]) await(try func() <-chan struct{}) error {
 	for b.ctx.Err() == nil {
-		room := b.add(item, size)
+		room := try()
 		if room == nil {
 			return nil
 		}
@@ -62,11 +75,8 @@ func (b *Inbox[T]) Offer(item T, size int) bool { return b.add(item, size) == ni
 func (b *Inbox[T]) add(item T, size int) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.items) >= b.Capacity || b.bytes >= inboxBytes {
-		if b.room == nil {
-			b.room = make(chan struct{})
-		}
-		return b.room
+	if room := b.whenRoom(); room != nil {
+		return room
 	}
 	b.items = append(b.items, item)
 	b.bytes += size
@@ -76,6 +86,14 @@ func (b *Inbox[T]) add(item T, size int) <-chan struct{} {
 		go func() { _ = b.host.Admit(b.ctx, b.Flush) }()
 	}
 	return nil
+}
+
+// whenRoom returns nil unless the inbox is full. The caller holds the lock.
+func (b *Inbox[T]) whenRoom() <-chan struct{} {
+	if b.room == nil && (len(b.items) >= b.Capacity || b.bytes >= inboxBytes) {
+		b.room = make(chan struct{})
+	}
+	return b.room
 }
 
 // Flush delivers what has gathered, congested or not. A source calls it on the

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"duckflow/nodes/internal/syserr"
+	"duckflow/nodes/link"
 	"duckflow/runtime/format/charset"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
@@ -23,6 +24,8 @@ type fileIn struct {
 	cancel context.CancelFunc
 	reads  queue[*read]
 	open   map[*read]bool
+	// whole takes files that are one message each, so that the next is read meanwhile.
+	whole *link.Inbox[func()]
 
 	partKeys, lastKeys  *message.Columns
 	separator, partType message.Value
@@ -64,11 +67,10 @@ func newFileIn(h node.Host) (node.Node, error) {
 		return nil, err
 	}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n.whole = link.NewInbox(n.ctx, h, func(deliver func()) { deliver() })
 	n.reads.handle = func(reads []*read) {
 		for _, r := range reads {
-			if err := n.readFile(r); err != nil {
-				h.Post(func() { n.fail(r, syserr.Describe(err, r.path)) })
-			}
+			n.serve(r)
 		}
 	}
 	return n, nil

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"duckflow/nodes/internal/syserr"
 	"duckflow/runtime/message"
 )
 
@@ -20,9 +21,23 @@ const (
 	maxLine    = 64 << 20
 )
 
-// readFile runs off the loop. It finishes r unless it returns an error.
+// serve runs off the loop.
+func (n *fileIn) serve(r *read) {
+	err := n.readFile(r)
+	if err == nil {
+		return
+	}
+	fail := func() { n.fail(r, syserr.Describe(err, r.path)) }
+	if n.format == "lines" || n.format == "stream" {
+		n.host.Post(fail)
+	} else {
+		_ = n.whole.Put(fail, 0) // If that fails, Close has finished r.
+	}
+}
+
+// readFile finishes r unless it returns an error.
 func (n *fileIn) readFile(r *read) error {
-	if err := n.ctx.Err(); err != nil {
+	if err := n.whole.AwaitRoom(); err != nil {
 		return err
 	}
 	file, err := os.Open(r.path)
@@ -68,6 +83,7 @@ func (n *fileIn) readWhole(r *read, file *os.File) error {
 		return fmt.Errorf("%s is larger than the limit of %d MiB for one message; read it by line or as a stream", r.path, limit>>20)
 	}
 	var payload message.Value
+	size := content.Len()
 	if n.format == "utf8" {
 		text, err := n.charset.Decode(content.Bytes())
 		if err != nil {
@@ -75,13 +91,15 @@ func (n *fileIn) readWhole(r *read, file *os.File) error {
 		}
 		payload, content = message.String(text), bytes.Buffer{}
 	}
-	return n.emit(r, true, func() {
-		if payload == nil {
-			payload = n.host.Realm().NewBuffer(content.Bytes())
-		}
-		message.Set(r.msg, "payload", payload)
-		n.host.Send(r.msg)
-	})
+	return n.whole.Put(func() {
+		n.finish(r, func() {
+			if payload == nil {
+				payload = n.host.Realm().NewBuffer(content.Bytes())
+			}
+			message.Set(r.msg, "payload", payload)
+			n.host.Send(r.msg)
+		})
+	}, size)
 }
 
 func (n *fileIn) readChunks(r *read, file *os.File) error {

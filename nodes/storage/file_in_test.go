@@ -28,6 +28,26 @@ func TestReadWholeFile(t *testing.T) {
 	}
 }
 
+func TestWholeFilesAndFailuresKeepTheirOrder(t *testing.T) {
+	f := start(t, `"type":"file in","filename":"","format":"utf8"`)
+	put(t, "small", "a")
+	put(t, "large", strings.Repeat("a", 5<<20))
+	var want, got []string
+	for i := range 300 {
+		name := []string{"small", "small", "missing"}[i%3]
+		if i%100 == 50 {
+			name = "large"
+		}
+		want = append(want, name)
+		f.Queue("n", `{filename: "`+name+`"}`)
+	}
+	f.Wait()
+	for _, text := range f.Messages("out") {
+		got = append(got, strings.SplitN(text, `"`, 5)[3])
+	}
+	assert.Equal(t, want, got)
+}
+
 func TestReadLines(t *testing.T) {
 	f := start(t, `"type":"file in","filename":"file","format":"lines"`)
 	put(t, "file", "a\r\n")
