@@ -39,7 +39,9 @@ type Parcel struct {
 
 	sender *Sender
 	msg    *message.Object
-	works  []node.Work
+	work   node.Work
+	weight []node.Work
+	place  int // among the sender's pending
 	copies int // still in outboxes
 }
 
@@ -47,11 +49,11 @@ type Parcel struct {
 // are its backlog, which pauses the sources upstream.
 type Sender struct {
 	host    node.Host
-	pending map[*Parcel]struct{}
+	pending []*Parcel
 }
 
 // NewSender returns the sender of h's node.
-func NewSender(h node.Host) *Sender { return &Sender{h, map[*Parcel]struct{}{}} }
+func NewSender(h node.Host) *Sender { return &Sender{host: h} }
 
 // Send queues p and returns what Receive should. The message is done when the
 // first peer has it, so that a slow peer does not set the pace for the others.
@@ -62,32 +64,35 @@ func (s *Sender) Send(msg *message.Object, p *Parcel, to ...*Outbox) (err error)
 	if p.copies == 0 {
 		return err
 	}
-	p.sender, p.msg, p.works = s, msg, make([]node.Work, 1+len(p.Data)/backlogUnit)
-	for i := range p.works {
-		p.works[i] = s.host.Begin()
+	p.sender, p.msg, p.work = s, msg, s.host.Begin()
+	for range len(p.Data) / backlogUnit {
+		p.weight = append(p.weight, s.host.Begin())
 	}
-	s.pending[p] = struct{}{}
+	p.place, s.pending = len(s.pending), append(s.pending, p)
 	return node.ErrLater
 }
 
 // Abandon fails what is not yet written. Call it when the node closes.
 func (s *Sender) Abandon() {
-	for p := range s.pending {
-		p.finish(node.ErrStopped)
+	for len(s.pending) > 0 {
+		s.pending[0].finish(node.ErrStopped)
 	}
 }
 
 func (p *Parcel) finish(err error) {
-	s, msg, works := p.sender, p.msg, p.works
+	s, msg := p.sender, p.msg
 	if s == nil {
 		return
 	}
-	p.sender, p.msg, p.works = nil, nil, nil
-	delete(s.pending, p)
-	for _, work := range works[1:] {
+	p.sender, p.msg = nil, nil
+	last := len(s.pending) - 1
+	moved := s.pending[last]
+	s.pending[p.place], moved.place = moved, p.place
+	s.pending[last], s.pending = nil, s.pending[:last]
+	for _, work := range p.weight {
 		work.End(nil)
 	}
-	works[0].End(func() { s.host.Done(msg, err) })
+	p.work.End(func() { s.host.Done(msg, err) })
 }
 
 // Outbox is what waits to be written to one peer. The loop adds to it and one
