@@ -106,8 +106,8 @@ func walk(v, place reflect.Value, visit func(n ast.Node, place reflect.Value) bo
 	case reflect.Struct:
 		for i := range v.NumField() {
 			// A declaration list repeats nodes of the body.
-			if field := v.Type().Field(i); field.IsExported() && field.Name != "DeclarationList" {
-				walk(v.Field(i), v.Field(i), visit)
+			if field := v.Field(i); field.CanInterface() && field.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
+				walk(field, field, visit)
 			}
 		}
 	}

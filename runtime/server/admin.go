@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -147,8 +148,11 @@ func readJSON(c *gin.Context, into any) error {
 	return nil
 }
 
-func answer(c *gin.Context, v any) error {
-	c.Data(http.StatusOK, "application/json; charset=utf-8", storage.Compact(v))
+func answer(c *gin.Context, v any) error { return answerText(c, storage.Compact(v)) }
+
+// answerText answers with JSON that is already written.
+func answerText(c *gin.Context, parts ...[]byte) error {
+	c.Data(http.StatusOK, "application/json; charset=utf-8", slices.Concat(parts...))
 	return nil
 }
 

@@ -44,9 +44,9 @@ func (a *Admin) getFlows(c *gin.Context) error {
 	case err != nil:
 		return err
 	case v2:
-		return answer(c, gin.H{"flows": saved.Flows, "rev": saved.Rev})
+		return answerText(c, []byte(`{"flows":`), saved.Flows, []byte(`,"rev":"`+saved.Rev+`"}`))
 	default:
-		return answer(c, saved.Flows)
+		return answerText(c, saved.Flows)
 	}
 }
 

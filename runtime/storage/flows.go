@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"duckflow/runtime/flow"
 	"duckflow/runtime/message"
 	"duckflow/runtime/storage/safefile"
@@ -22,20 +24,21 @@ type field struct {
 
 // UnmarshalJSON reads an object.
 func (n *Node) UnmarshalJSON(text []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, _ := decoder.ReadToken(); open.Kind() != '{' {
 		return errors.New("a node must be a JSON object")
 	}
-	for *n = nil; decoder.More(); {
-		var f field
-		key, err := decoder.Token()
-		if f.key, _ = key.(string); err == nil {
-			err = decoder.Decode(&f.value)
-		}
+	for *n = nil; decoder.PeekKind() != '}'; {
+		name, err := decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		*n = append(*n, f)
+		key := name.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		*n = append(*n, field{key, bytes.Clone(value)})
 	}
 	return nil
 }
