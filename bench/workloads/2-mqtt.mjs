@@ -1,12 +1,13 @@
-import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { database, query, statementInFunction } from "../duckdb.mjs";
 import { chain, endpoint, fn, onBoth } from "../flows.mjs";
 import { brokerPort, client, publishes, startBroker } from "../mqtt.mjs";
+import { exchange, server } from "../sockets.mjs";
 
 /** @typedef {import("../runtime.mjs").Runtime} Runtime */
 
-const broker = { id: "broker", type: "mqtt-broker", broker: "127.0.0.1", port: brokerPort, protocolVersion: "4", cleansession: true, keepalive: "60", autoConnect: true };
+const broker = { id: "broker", type: "mqtt-broker", broker: "127.0.0.1", port: brokerPort, protocolVersion: "4", cleansession: true, keepalive: "600", autoConnect: true };
 /** @param {number} qos */
 const mqttIn = (qos) => ({ type: "mqtt in", broker: "broker", topic: "in", qos: String(qos), datatype: "utf8", inputs: 0 });
 
@@ -52,17 +53,28 @@ function logger(side, count) {
 const relayed = 100_000;
 const relayedIn = lazily(() => publishes("in", 0, readings(relayed)));
 
-async function relay() {
+const relayedOut = () => relayedIn().length + relayed; // "out" is a letter longer than "in"
+const relayFlow = [broker, ...chain("relay", mqttIn(0), { type: "change", rules: [{ t: "set", p: "topic", pt: "msg", to: "out", tot: "str" }] },
+  { type: "mqtt out", broker: "broker", topic: "", qos: "", retain: "" })];
+
+async function throughMosquitto() {
   const [publisher, subscriber] = [await client(brokerPort), await client(brokerPort, "out")];
-  const digest = createHash("sha1");
-  let expected = relayedIn().length + relayed; // "out" is a letter longer than "in"
-  publisher.write(relayedIn());
-  for await (const data of subscriber) {
-    digest.update(data);
-    if ((expected -= data.length) <= 0) break;
-  }
-  publisher.destroy();
-  return digest.digest("hex");
+  return exchange(publisher, relayedIn(), relayedOut(), subscriber).finally(() => [publisher, subscriber].forEach((socket) => socket.destroy()));
+}
+
+/** @type {import("node:net").Socket} */
+let runtimeSocket;
+
+/**
+ * Answers CONNECT and SUBSCRIBE. Mosquitto makes several system calls for each message, and so takes longer than duckflow does.
+ * @param {import("node:net").Socket} socket
+ */
+async function standInForBroker(socket) {
+  await once(socket, "data");
+  socket.write(Buffer.from([0x20, 2, 0, 0]));
+  const [subscribe] = await once(socket, "data");
+  socket.pause().write(Buffer.from([0x90, 3, subscribe[2], subscribe[3], 0]));
+  runtimeSocket = socket;
 }
 
 /** @type {import("../run.mjs").Workload[]} */
@@ -72,11 +84,13 @@ export default [
     ours: logger("duckflow", 1000 * Math.min(window, 50)), peer: logger("node-red", 2000), around: () => startBroker(brokerPort, window),
   })),
   {
-    ...onBoth("MQTT in, change, MQTT out, at QoS 0", 3, {
-      units: relayed, before: subscribed, drive: relay,
-      flow: [broker, ...chain("relay", mqttIn(0), { type: "change", rules: [{ t: "set", p: "topic", pt: "msg", to: "out", tot: "str" }] },
-        { type: "mqtt out", broker: "broker", topic: "", qos: "", retain: "" })],
-    }),
+    ...onBoth("MQTT in, change, MQTT out, at QoS 0, through Mosquitto", 3, { units: relayed, before: subscribed, drive: throughMosquitto, flow: relayFlow }),
     around: () => startBroker(brokerPort, 20),
+  },
+  {
+    ...onBoth("MQTT in, change, MQTT out, at QoS 0, from a broker that costs nothing", 3, {
+      units: relayed, before: subscribed, drive: () => exchange(runtimeSocket, relayedIn(), relayedOut()), flow: relayFlow,
+    }),
+    around: server(brokerPort, standInForBroker),
   },
 ];
