@@ -7,7 +7,8 @@ import { chain, endpoint, fn, onBoth } from "../flows.mjs";
 
 /**
  * Feeds count messages to the nodes, and answers with the payload of the last that leaves them.
- * The messages are made beforehand, so that little of the time is a function node's.
+ * The messages are made beforehand, so that little of the time is a function node's, and are sent
+ * one by one, because all but the first of a batch would be cloned.
  * @param {string} name @param {number} count @param {string} message an expression of i @param {FlowNode[]} nodes
  * @param {{more?: FlowNode[], answer?: string, prepare?: (dir: string) => unknown}} [options] answer is an expression of msg
  */
@@ -17,9 +18,10 @@ const through = (name, count, message, nodes, { more = [], answer = "msg.payload
     ...endpoint("setup", fn(`const all = Array.from({length: ${count}}, (_, i) => (${message})); all.at(-1).last = true; flow.set('messages', all); return msg;`)),
     ...endpoint("run",
       fn(`const all = flow.get('messages'); flow.set('messages', undefined);
-        for (let at = 0; at < all.length; at += 1000) {
-          node.send([all.slice(at, at + 1000)], false);
-          await new Promise((resolve) => setTimeout(resolve, 0));
+        for (let at = 0; at < ${count}; at++) {
+          node.send(all[at], false);
+          all[at] = null;
+          if (at % 1000 === 999) await new Promise((resolve) => setTimeout(resolve, 0));
         }`),
       ...nodes,
       { type: "switch", property: "last", propertyType: "msg", rules: [{ t: "true" }], outputs: 1, id: "last" },

@@ -104,7 +104,7 @@ func replaceText(realm *message.Realm, text, pattern, replacement message.Value)
 	if literal, ok := message.AsString(pattern); ok {
 		method = "replaceAll"
 		if with, ok := message.AsString(replacement); ok && literal != "" && !strings.Contains(with, "$") {
-			return message.String(strings.ReplaceAll(text.String(), literal, with)), nil
+			return message.String(strings.ReplaceAll(message.Text(text), literal, with)), nil
 		}
 	}
 	return invokeMatcher(realm, text.ToObject(realm.VM()), method, pattern, replacement)

@@ -76,7 +76,7 @@ func (n *arraySorter) Receive(msg *message.Object) error {
 	if n.key == nil {
 		err = realm.SetItems(array, sorted)
 	} else {
-		_, err = n.path.Set(realm, msg, realm.NewArray(sorted))
+		_, err = n.path.Set(realm, msg, realm.AdoptArray(sorted))
 	}
 	if err == nil {
 		n.host.Send(msg)

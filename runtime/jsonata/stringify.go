@@ -67,7 +67,7 @@ func (p *printer) value(v value) {
 	case tFunction:
 		p.out = append(p.out, `""`...)
 	case tString:
-		p.out = message.AppendQuoted(p.out, v.String())
+		p.out = message.AppendQuotedText(p.out, v)
 	case tNumber:
 		if f, ok := numeric(v); ok {
 			p.out = message.AppendNumber(p.out, shortened(f))

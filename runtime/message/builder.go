@@ -23,7 +23,6 @@ type Builder struct {
 	realm  *Realm
 	keys   []string
 	values []Value
-	boxed  []any
 	shapes shape
 	count  int // of shapes
 
@@ -70,12 +69,20 @@ func (r *Realm) NewBuilder() *Builder {
 	return &Builder{realm: r, keys: make([]string, 0, typical), values: make([]Value, 0, typical)}
 }
 
+// emptied returns a builder that reuses b's memory, if that is little.
+func (b *Builder) emptied() Builder {
+	if cap(b.values) > 2*maxShapeKeys {
+		return Builder{}
+	}
+	return Builder{keys: b.keys[:0], values: b.values[:0]}
+}
+
 // Mark returns the place at which the next member goes.
 func (b *Builder) Mark() int { return len(b.values) }
 
 // Add adds a member. The key of an array's element is ignored.
 func (b *Builder) Add(key string, v Value) {
-	b.keys, b.values = append(b.keys, key), append(b.values, v)
+	b.keys, b.values = append(doubled(b.keys, 1), key), append(doubled(b.values, 1), v)
 }
 
 // Defer names the decoder for what is added by place from now on.
@@ -95,62 +102,69 @@ func (b *Builder) AddAt(key string, place int) {
 }
 
 func (b *Builder) release(mark int) {
+	clear(b.keys[mark:])
 	clear(b.values[mark:])
 	b.keys, b.values = b.keys[:mark], b.values[:mark]
 }
 
 // Array returns the members since mark as an array.
 func (b *Builder) Array(mark int) *Object {
-	array := b.ArrayOf(b.values[mark:])
+	array := b.realm.NewArray(b.values[mark:])
 	b.release(mark)
 	return array
-}
-
-// ArrayOf is [Realm.NewArray] with one allocation fewer.
-func (b *Builder) ArrayOf(items []Value) *Object {
-	b.boxed = slices.Grow(b.boxed[:0], len(items))
-	for _, item := range items {
-		b.boxed = append(b.boxed, item)
-	}
-	defer clear(b.boxed)
-	return b.realm.vm.NewArray(b.boxed...)
 }
 
 // Object returns the members since mark as an object. With asRow, it is a
 // [Row] that shares its keys with others, unless that would change its order.
 func (b *Builder) Object(mark int, asRow bool) (o *Object) {
 	if columns := b.columns(mark, asRow); columns != nil {
-		o = b.realm.vm.NewDynamicObject(b.row(columns, mark))
+		o = b.realm.object(b.row(columns, mark))
 	} else {
-		o = b.realm.NewObject()
+		plain := b.realm.maker.Plain(len(b.keys) - mark)
 		for i, key := range b.keys[mark:] {
 			v := b.values[mark+i]
 			if v == nil {
 				v = b.deferred.decoder.ValueAt(int(b.places[mark+i]))
 			}
-			Set(o, key, v)
+			plain.Put(key, v)
 		}
+		o = plain.Object()
 	}
 	b.release(mark)
 	return o
 }
 
 func (b *Builder) row(columns *Columns, mark int) *Row {
-	row, values := &Row{columns: columns}, b.values[mark:]
-	waiting := 0
+	values, waiting := b.values[mark:], 0
 	for _, v := range values {
 		if v == nil {
 			waiting++
 		}
 	}
-	if waiting < len(values) {
-		row.cells = slices.Clone(values)
+	stored := values
+	if waiting == len(values) {
+		stored = nil
 	}
+	row := newRow(columns, len(stored))
+	copy(row.cells, stored)
 	if cells := b.deferred; waiting > 0 {
 		row.table, row.at = cells, len(cells.places)
 		cells.places = append(doubled(cells.places, len(values)), b.places[mark:min(len(b.values), len(b.places))]...)
 	}
 	return row
+}
+
+// rowLike returns a row with o's properties, or nil if they do not suit one.
+func (b *Builder) rowLike(o *Object) *Row {
+	mark := b.Mark()
+	defer b.release(mark)
+	for key, v := range Entries(o) {
+		b.Add(key, v)
+	}
+	if columns := b.columns(mark, true); columns != nil {
+		return b.row(columns, mark)
+	}
+	return nil
 }
 
 // doubled makes room for n more items with less copying than append does.

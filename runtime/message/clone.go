@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // MaxDepth is the deepest nesting that is cloned, parsed or printed.
@@ -58,7 +60,7 @@ type cloner struct {
 	depth  int
 	shapes *Builder // when set, plain objects become rows
 	// Most messages hold a few objects; a map would cost more than the copy.
-	few   [8][2]*Object
+	few   [16][2]*Object
 	count int
 	many  map[*Object]*Object
 }
@@ -138,7 +140,7 @@ func (c *cloner) copy(o *Object) *Object {
 
 // row finishes a shallow copy of o.
 func (c *cloner) row(o *Object, row *Row) *Object {
-	copied := c.remember(o, c.realm.vm.NewDynamicObject(row))
+	copied := c.remember(o, c.realm.object(row))
 	for i, cell := range row.cells {
 		if nested, ok := cell.(*Object); ok {
 			row.cells[i] = c.object(nested)
@@ -148,18 +150,26 @@ func (c *cloner) row(o *Object, row *Row) *Object {
 }
 
 func (c *cloner) properties(o *Object) *Object {
-	keys, proto := o.Keys(), o.Prototype()
+	proto := o.Prototype()
 	plain := proto == nil || proto == c.realm.objectProto
 	if c.shapes != nil && plain {
-		c.shapes.keys = keys
-		columns := c.shapes.columns(0, true)
-		if c.shapes.keys = nil; columns != nil {
-			return c.row(o, rowFrom(o, columns))
+		if row := c.shapes.rowLike(o); row != nil {
+			return c.row(o, row)
+		}
+	}
+	if inside := direct.PlainOf(o); inside != nil {
+		var room [4]direct.Nested
+		if copied, nested := c.realm.maker.Copy(inside, room[:0]); copied != nil {
+			c.remember(o, copied.Object())
+			for _, member := range nested {
+				copied.Replace(member, c.object(member.Value))
+			}
+			return copied.Object()
 		}
 	}
 	copied := c.remember(o, c.realm.NewObject())
-	for _, key := range keys {
-		Set(copied, key, c.value(Get(o, key)))
+	for key, v := range Entries(o) {
+		Set(copied, key, c.value(v))
 	}
 	if !plain {
 		_ = copied.SetPrototype(proto)
@@ -170,7 +180,7 @@ func (c *cloner) properties(o *Object) *Object {
 func (c *cloner) array(o *Object) *Object {
 	items := Items(o)
 	if !slices.ContainsFunc(items, func(item Value) bool { _, nested := item.(*Object); return nested }) {
-		return c.remember(o, c.realm.NewArray(items))
+		return c.remember(o, c.realm.AdoptArray(items))
 	}
 	if outer := c.shapes; len(items) >= ManyRecords {
 		defer func() { c.shapes = outer }()
@@ -182,12 +192,9 @@ func (c *cloner) array(o *Object) *Object {
 		}
 	}
 	// The copy must exist before its elements are cloned: they may refer to it.
-	copied := c.remember(o, c.realm.NewArray(nil))
+	copied := c.remember(o, c.realm.AdoptArray(items))
 	for i, item := range items {
 		items[i] = c.value(item)
-	}
-	if err := c.realm.SetItems(copied, items); err != nil {
-		panic(err)
 	}
 	return copied
 }

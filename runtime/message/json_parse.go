@@ -12,11 +12,13 @@ func (r *Realm) ParseJSON(text string) (Value, error) { return r.parseJSON(text,
 func (r *Realm) ParseExactJSON(text string) (Value, error) { return r.parseJSON(text, true) }
 
 func (r *Realm) parseJSON(text string, exact bool) (Value, error) {
-	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: Builder{realm: r}}
+	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: r.spare}
+	p.members.realm, r.spare = r, Builder{}
 	if len(text) >= LargeText {
 		p.members.Defer(&jsonDecoder{text, exact})
 	}
 	v := p.value()
+	r.spare = p.members.emptied()
 	if p.next(); p.at < len(p.text) {
 		p.fail()
 	}
@@ -32,8 +34,7 @@ type jsonParser struct {
 	jsonScanner
 	members Builder
 	depth   int
-	arrays  int   // how many are open
-	items   []any // the elements of every open array
+	arrays  int // how many are open
 }
 
 // jsonDecoder reads the scalars of a text that the parser has checked.
@@ -56,30 +57,24 @@ func (p *jsonParser) value() (v Value) {
 		p.stop(ErrTooDeep)
 		return Undefined
 	}
-	switch p.at++; {
-	case c == '[':
+	if p.at++; c == '[' {
 		v = p.array()
-	case p.arrays > 0 && p.members.deferred != nil:
-		v = p.record()
-	default:
-		v = p.object()
+	} else {
+		v = p.object(p.arrays > 0 && p.members.deferred != nil)
 	}
 	p.depth--
 	return v
 }
 
 func (p *jsonParser) array() Value {
-	start := len(p.items)
+	mark := p.members.Mark()
 	p.arrays++
 	for more := p.next() != ']'; more; more = p.take(',') {
-		item := p.value()
-		p.items = append(doubled(p.items, 1), item)
+		p.members.Add("", p.value())
 	}
 	p.arrays--
 	p.expect(']')
-	array := p.members.realm.vm.NewArray(p.items[start:]...)
-	p.items = p.items[:start]
-	return array
+	return p.members.Array(mark)
 }
 
 func (p *jsonParser) key() string {
@@ -92,21 +87,11 @@ func (p *jsonParser) key() string {
 	return key
 }
 
-func (p *jsonParser) object() Value {
-	o := p.members.realm.NewObject()
-	for more := p.next() != '}'; more; more = p.take(',') {
-		key := p.key()
-		Set(o, key, p.value())
-	}
-	p.expect('}')
-	return o
-}
-
-func (p *jsonParser) record() Value {
+func (p *jsonParser) object(asRow bool) Value {
 	mark := p.members.Mark()
 	for more := p.next() != '}'; more; more = p.take(',') {
 		key := p.key()
-		if c := p.next(); c == '{' || c == '[' {
+		if c := p.next(); !asRow || c == '{' || c == '[' {
 			p.members.Add(key, p.value())
 		} else {
 			p.members.AddAt(key, p.at)
@@ -114,5 +99,5 @@ func (p *jsonParser) record() Value {
 		}
 	}
 	p.expect('}')
-	return p.members.Object(mark, true)
+	return p.members.Object(mark, asRow)
 }

@@ -84,7 +84,7 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 			p.out = AppendNumber(p.out, f)
 		}
 	case KindString:
-		p.out = AppendQuoted(p.out, v.String())
+		p.out = AppendQuotedText(p.out, v)
 	case KindDate:
 		if t, valid := AsTime(v); valid {
 			p.out = append(AppendISOTime(append(p.out, '"'), t), '"')
@@ -132,7 +132,11 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		p.buffer(o)
 	case kind == KindError && p.Lenient:
 		own := slices.DeleteFunc(o.Keys(), func(key string) bool { return key == "name" || key == "message" })
-		p.object(o, append([]string{"name", "message"}, own...))
+		start := p.begin(o, '{')
+		for _, key := range append([]string{"name", "message"}, own...) {
+			p.property(start, key, Get(o, key))
+		}
+		p.end(start, '}')
 	case (kind == KindMap || kind == KindSet) && p.Lenient:
 		items := iterate(o)
 		p.list(o, len(items), func(i int) Value { return items[i] })
@@ -148,7 +152,7 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		if row, ok := AsRow(o); ok {
 			p.row(o, row)
 		} else {
-			p.object(o, o.Keys())
+			p.object(o)
 		}
 	}
 }
@@ -220,16 +224,21 @@ func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 	p.end(start, ']')
 }
 
-func (p *jsonPrinter) object(o *Object, keys []string) {
+func (p *jsonPrinter) object(o *Object) {
 	start := p.begin(o, '{')
-	for _, key := range keys {
-		before := len(p.out)
-		p.separate(start)
-		if p.key(key); !p.member(before, key, Get(o, key)) {
+	for key, v := range Entries(o) {
+		if !p.property(start, key, v) {
 			return
 		}
 	}
 	p.end(start, '}')
+}
+
+func (p *jsonPrinter) property(start int, key string, v Value) bool {
+	before := len(p.out)
+	p.separate(start)
+	p.key(key)
+	return p.err == nil && p.member(before, key, v)
 }
 
 // member writes a property's value or, if it has no JSON form, takes back what

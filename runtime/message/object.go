@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // Get returns o[key], which may be inherited or undefined.
@@ -53,6 +55,9 @@ func Set(o *Object, key string, v Value) {
 		row.Set(key, v)
 		return
 	}
+	if plain := direct.PlainOf(o); plain != nil && v != nil && plain.Set(key, v) {
+		return
+	}
 	if key == "__proto__" {
 		_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
 		return
@@ -69,16 +74,40 @@ func Keys(o *Object) []string {
 	if row, ok := AsRow(o); ok {
 		return row.Keys()
 	}
+	if plain, names := plainNames(o); plain != nil {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !plain.IsListed(name) })
+	}
 	return o.Keys()
+}
+
+// plainNames returns nil unless o's keys can be read in place.
+func plainNames(o *Object) (*direct.Plain, []string) {
+	if plain := direct.PlainOf(o); plain != nil {
+		if names, ok := plain.Names(); ok {
+			return plain, names
+		}
+	}
+	return nil, nil
 }
 
 // Entries iterates over o's own enumerable properties in order.
 func Entries(o *Object) iter.Seq2[string, Value] {
-	return func(yield func(string, Value) bool) {
-		for _, key := range Keys(o) {
-			if !yield(key, Get(o, key)) {
+	return func(yield func(string, Value) bool) { eachEntry(o, yield) }
+}
+
+func eachEntry(o *Object, yield func(string, Value) bool) {
+	if plain, names := plainNames(o); plain != nil {
+		var room [8]string
+		for _, name := range append(room[:0], names...) { // yield may change o
+			if v := plain.Listed(name); v != nil && !yield(name, v) {
 				return
 			}
+		}
+		return
+	}
+	for _, key := range Keys(o) {
+		if !yield(key, Get(o, key)) {
+			return
 		}
 	}
 }
@@ -92,13 +121,18 @@ func Assign(o, from *Object) {
 		}
 		return
 	}
-	for _, key := range Keys(from) {
-		Set(o, key, Get(from, key))
+	for key, v := range Entries(from) {
+		Set(o, key, v)
 	}
 }
 
 // Len returns an array's length.
-func Len(array *Object) int { return int(Get(array, "length").ToInteger()) }
+func Len(array *Object) int {
+	if dense := direct.ArrayOf(array); dense != nil {
+		return dense.Len()
+	}
+	return int(Get(array, "length").ToInteger())
+}
 
 // At returns array[i].
 func At(array *Object, i int) Value { return orUndefined(array.GetIdx(int64(i))) }
@@ -120,6 +154,11 @@ func Items(array *Object) []Value {
 	if length > MaxItems {
 		panic(ErrTooManyItems)
 	}
+	if dense := direct.ArrayOf(array); dense != nil {
+		if items, ok := dense.Items(); ok {
+			return append(make([]Value, 0, length), items...)
+		}
+	}
 	items := make([]Value, length)
 	for i := range items {
 		items[i] = At(array, i)
@@ -127,8 +166,11 @@ func Items(array *Object) []Value {
 	return items
 }
 
-// SetItems replaces all of an array's elements.
+// SetItems replaces all of an array's elements, and takes over items.
 func (r *Realm) SetItems(array *Object, items []Value) error {
+	if dense := direct.ArrayOf(array); dense != nil && dense.SetItems(items) {
+		return nil
+	}
 	Set(array, "length", Int(0)) // splice is slow to hand back what it removes
 	_, err := r.Invoke(array, "splice", append([]Value{Int(0), Int(0)}, items...)...)
 	return err
@@ -157,6 +199,9 @@ func orUndefined(v Value) Value {
 func HasOwn(o *Object, key string) bool {
 	if row, ok := AsRow(o); ok {
 		return row.Has(key)
+	}
+	if plain := direct.PlainOf(o); plain != nil {
+		return plain.Has(key)
 	}
 	if o.Get(key) == nil {
 		return false

@@ -6,23 +6,27 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // Realm makes objects. An engine has one, used only on its loop.
 type Realm struct {
 	vm          *goja.Runtime
+	maker       direct.Maker
 	builtins    *Object
 	objectProto *Object
 	bufferProto *Object
 	newBytes    goja.Constructor
 	newDate     goja.Constructor
+	spare       Builder       // for the next JSON text
 	compare     goja.Callable // made on first use
 }
 
 // NewRealm returns a realm with a JavaScript runtime of its own.
 func NewRealm() *Realm {
 	vm := goja.New()
-	r := &Realm{vm: vm, builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
+	r := &Realm{vm: vm, maker: direct.NewMaker(vm), builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
 	bytes := vm.Get("Uint8Array").ToObject(vm)
 	r.bufferProto = vm.CreateObject(bytes.Get("prototype").ToObject(vm))
 	r.newBytes, _ = goja.AssertConstructor(bytes)
@@ -37,22 +41,26 @@ func (r *Realm) VM() *goja.Runtime { return r.vm }
 func (r *Realm) BufferPrototype() *Object { return r.bufferProto }
 
 // NewObject returns {}.
-func (r *Realm) NewObject() *Object { return r.vm.NewObject() }
+func (r *Realm) NewObject() *Object { return r.maker.Plain(0).Object() }
 
 // NewMessage returns a message that has only an id.
 func (r *Realm) NewMessage() *Object {
-	msg := r.vm.NewObject()
-	Set(msg, "_msgid", String(NewID()))
-	return msg
+	msg := r.maker.Plain(1)
+	msg.Put("_msgid", String(NewID()))
+	return msg.Object()
 }
 
-// NewArray returns an array of items.
-func (r *Realm) NewArray(items []Value) *Object {
-	boxed := make([]any, len(items))
+// NewArray returns an array of items, with null for nil.
+func (r *Realm) NewArray(items []Value) *Object { return r.AdoptArray(slices.Clone(items)) }
+
+// AdoptArray is [Realm.NewArray] for a slice that the caller is through with.
+func (r *Realm) AdoptArray(items []Value) *Object {
 	for i, item := range items {
-		boxed[i] = item
+		if item == nil {
+			items[i] = Null
+		}
 	}
-	return r.vm.NewArray(boxed...)
+	return r.maker.Array(items)
 }
 
 // NewBuffer returns a Buffer that takes over b.
@@ -105,7 +113,7 @@ func (r *Realm) From(v any) Value {
 		for i, item := range v {
 			items[i] = r.From(item)
 		}
-		return r.NewArray(items)
+		return r.AdoptArray(items)
 	case []byte:
 		return r.NewBuffer(v)
 	}

@@ -3,7 +3,7 @@ package message
 import (
 	"slices"
 
-	"github.com/dop251/goja"
+	"duckflow/runtime/message/internal/direct"
 )
 
 // maxSharedKeys bounds the key lists derived from one [Columns], so that rows
@@ -96,7 +96,7 @@ type Table interface {
 // made only when read. It keeps its keys in order even if they look like
 // numbers, and it cannot be given accessors.
 type Row struct {
-	asValue
+	shell   direct.Shell
 	columns *Columns
 	table   Table
 	at      int
@@ -104,29 +104,26 @@ type Row struct {
 	frozen  bool
 }
 
-// goja's Export allocates, so [AsRow] instead asks for a key that no script can
-// know, and the row answers with itself. asValue lets it pass for a value.
-var selfKey = "\x00" + NewID()[:7]
-
-type asValue struct{ *goja.Symbol }
+// object returns the object that row backs. It is called once for a row.
+func (r *Realm) object(row *Row) *Object { return r.maker.Dynamic(&row.shell, row) }
 
 // NewRow returns an object that takes over cells, one for each column.
 func (r *Realm) NewRow(columns *Columns, cells []Value) *Object {
-	return r.vm.NewDynamicObject(&Row{columns: columns, cells: cells})
+	return r.object(&Row{columns: columns, cells: cells})
 }
 
 // NewTableRow returns row number at of table as an object.
 func (r *Realm) NewTableRow(columns *Columns, table Table, at int) *Object {
-	return r.vm.NewDynamicObject(&Row{columns: columns, table: table, at: at})
+	return r.object(&Row{columns: columns, table: table, at: at})
 }
 
 // RowOf returns a row with o's own properties, whose values it shares. A row is
 // several times cheaper to clone and to keep than a plain object.
 func (r *Realm) RowOf(o *Object) *Object {
 	if row, ok := AsRow(o); ok {
-		return r.vm.NewDynamicObject(row.shallowCopy())
+		return r.object(row.shallowCopy())
 	}
-	return r.vm.NewDynamicObject(rowFrom(o, NewColumns(o.Keys())))
+	return r.object(rowFrom(o, NewColumns(Keys(o))))
 }
 
 func rowFrom(o *Object, columns *Columns) *Row {
@@ -139,10 +136,7 @@ func rowFrom(o *Object, columns *Columns) *Row {
 
 // AsRow returns the Row behind o, if there is one.
 func AsRow(o *Object) (*Row, bool) {
-	if o.ExportType() != rowType {
-		return nil, false
-	}
-	row, ok := o.Get(selfKey).(*Row)
+	row, ok := direct.Backing(o).(*Row)
 	return row, ok
 }
 
@@ -181,9 +175,6 @@ func (r *Row) store(i int, v Value) {
 
 // Get implements goja.DynamicObject.
 func (r *Row) Get(key string) Value {
-	if key == selfKey {
-		return r
-	}
 	if i := r.columns.find(key); i >= 0 {
 		return r.Cell(i)
 	}
@@ -220,7 +211,7 @@ func (r *Row) Delete(key string) bool {
 			cells = append(cells, r.Cell(i))
 		}
 	}
-	*r = Row{columns: r.columns.without(gone), cells: cells}
+	r.columns, r.cells, r.table, r.at = r.columns.without(gone), cells, nil, 0
 	return true
 }
 

@@ -9,12 +9,16 @@ package message
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"reflect"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // Value is any JavaScript value. Its String, ToFloat, ToBoolean, Equals and
@@ -37,13 +41,37 @@ var (
 )
 
 // String returns s as a value.
-func String(s string) Value { return noRuntime.ToValue(s) }
+func String(s string) Value {
+	const short = 32 // a longer one may never need to be scanned
+	if len(s) <= short && isASCII(s) {
+		return direct.ASCII(s)
+	}
+	return noRuntime.ToValue(s)
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
 
 // Number returns f as a value.
-func Number(f float64) Value { return noRuntime.ToValue(f) }
+func Number(f float64) Value {
+	if math.Abs(f) <= MaxSafeInteger {
+		if n := int64(f); float64(n) != f {
+			return direct.Fraction(f)
+		} else if n != 0 || !math.Signbit(f) {
+			return direct.Integer(n)
+		}
+	}
+	return noRuntime.ToValue(f)
+}
 
 // Int returns n as a number, rounded if it lies beyond ±2^53.
-func Int[T int | int64](n T) Value { return noRuntime.ToValue(int64(n)) }
+func Int[T int | int64](n T) Value { return Number(float64(n)) }
 
 // BigInt returns n as a BigInt.
 func BigInt(n *big.Int) Value { return noRuntime.ToValue(n) }
@@ -89,7 +117,6 @@ func (k Kind) String() string {
 
 var (
 	plainType = reflect.TypeFor[map[string]any]()
-	rowType   = reflect.TypeFor[*Row]()
 	bytesType = reflect.TypeFor[[]byte]()
 	mapType   = reflect.TypeFor[[][2]any]()
 	setType   = reflect.TypeFor[[]any]()
@@ -120,10 +147,13 @@ func KindOf(v Value) Kind {
 }
 
 func objectKind(o *Object) Kind {
+	if _, isRow := AsRow(o); isRow || direct.PlainOf(o) != nil {
+		return KindObject
+	}
 	switch o.ClassName() {
 	case "Object":
 		switch o.ExportType() {
-		case plainType, rowType, proxyType:
+		case plainType, proxyType:
 			return KindObject
 		case bytesType:
 			return KindBuffer
@@ -168,7 +198,7 @@ func IsNullish(v Value) bool { return IsUndefined(v) || goja.IsNull(v) }
 // AsString returns v's text if v is a string.
 func AsString(v Value) (string, bool) {
 	if goja.IsString(v) {
-		return v.String(), true
+		return Text(v), true
 	}
 	return "", false
 }

@@ -92,9 +92,9 @@ func (r *renderer) print(v message.Value, escape bool) {
 		r.out = message.AppendNumber(r.out, f)
 	case message.IsNullish(v):
 	case escape:
-		r.out = append(r.out, htmlEscaper.Replace(v.String())...)
+		r.out = append(r.out, htmlEscaper.Replace(message.Text(v))...)
 	default:
-		r.out = append(r.out, v.String()...)
+		r.out = append(r.out, message.Text(v)...)
 	}
 }
 

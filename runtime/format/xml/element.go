@@ -71,9 +71,9 @@ func (e *element) add(key string, v message.Value, list bool) {
 	f.values = append(f.values, v)
 }
 
-func (f *field) value(build *message.Builder) message.Value {
+func (f *field) value(realm *message.Realm) message.Value {
 	if f.list || len(f.values) > 1 {
-		return build.ArrayOf(f.values)
+		return realm.NewArray(f.values)
 	}
 	return f.values[0]
 }
@@ -135,7 +135,7 @@ func (p *parser) content(e *element) message.Value {
 			p.build.AddAt(f.key, len(p.singles.texts))
 			p.singles.texts = append(p.singles.texts, f.values[0])
 		} else {
-			p.build.Add(f.key, f.value(p.build))
+			p.build.Add(f.key, f.value(p.realm))
 		}
 	}
 	return p.build.Object(mark, p.asRows())
@@ -160,7 +160,7 @@ func (p *parser) validate(e *element, v message.Value) message.Value {
 	earlier := message.Undefined
 	if depth := len(p.elements); depth > 1 {
 		if f := p.elements[depth-2].find(e.name); f != nil {
-			earlier = f.value(p.build)
+			earlier = f.value(p.realm)
 		}
 	}
 	return p.call(p.options.source, "validator", message.String(path.String()), earlier, v)

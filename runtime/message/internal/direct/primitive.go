@@ -1,0 +1,30 @@
+package direct
+
+import (
+	"unsafe"
+
+	"github.com/dop251/goja"
+)
+
+// as gives boxed, whose memory never changes, one of goja's types. ToValue
+// would box it a second time.
+func as(kind unsafe.Pointer, boxed any) goja.Value {
+	return words{kind, (*words)(unsafe.Pointer(&boxed)).data}.value()
+}
+
+// Integer returns n, which lies within ±2^53.
+func Integer(n int64) goja.Value { return as(kinds.integer, n) }
+
+// Fraction returns f, which is finite and not whole.
+func Fraction(f float64) goja.Value { return as(kinds.float, f) }
+
+// ASCII returns s, which has no other characters.
+func ASCII(s string) goja.Value { return as(kinds.ascii, s) }
+
+// Units returns the memory of a string that goja keeps as UTF-16, or nil.
+func Units(v goja.Value) []uint16 {
+	if w := wordsOf(v); w.kind == kinds.utf16 {
+		return (*(*[]uint16)(w.data))[1:] // after a byte-order mark
+	}
+	return nil
+}
