@@ -15,7 +15,7 @@ import { chain, endpoint, fn, onBoth } from "../flows.mjs";
 const through = (name, count, message, nodes, { more = [], answer = "msg.payload", prepare } = {}) => onBoth(name, 2, {
   units: count, prepare,
   flow: [
-    ...endpoint("setup", fn(`const all = Array.from({length: ${count}}, (_, i) => (${message})); all.at(-1).last = true; flow.set('messages', all); return msg;`)),
+    ...endpoint("setup", fn(`const all = Array.from({length: ${count}}, (_, i) => (${message})); all.at(-1).last = msg._msgid; flow.set('messages', all); return msg;`)),
     ...endpoint("run",
       fn(`const all = flow.get('messages'); flow.set('messages', undefined);
         for (let at = 0; at < ${count}; at++) {
@@ -24,7 +24,8 @@ const through = (name, count, message, nodes, { more = [], answer = "msg.payload
           if (at % 1000 === 999) await new Promise((resolve) => setTimeout(resolve, 0));
         }`),
       ...nodes,
-      { type: "switch", property: "last", propertyType: "msg", rules: [{ t: "true" }], outputs: 1, id: "last" },
+      // Of Node-RED's nodes, this is the quickest to drop a message that lacks a property.
+      { type: "rbe", func: "rbe", property: "last", septopics: false, id: "last" },
       fn(`return {payload: ${answer}};`)),
     ...more,
   ],

@@ -2,6 +2,7 @@ package parser
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"duckflow/runtime/message"
@@ -18,6 +19,9 @@ type csvWriter struct {
 	warned     bool
 	// quoteNumbers is for the odd separator that can occur in a number.
 	quoteNumbers bool
+
+	listed      message.Value
+	listedNames []string
 
 	out []byte
 	err error
@@ -63,9 +67,17 @@ func (w *csvWriter) write(msg *message.Object, payload message.Value) error {
 		w.out = append(w.out, w.Newline...)
 	}
 	message.Set(msg, "payload", message.String(string(w.out)))
-	message.Set(msg, "columns", w.columns(w.header, !w.rfc()))
+	message.Set(msg, "columns", w.listHeader())
 	w.host.Send(msg)
 	return nil
+}
+
+// listHeader returns msg.columns, which seldom changes.
+func (w *csvWriter) listHeader() message.Value {
+	if w.listed == nil || !slices.Equal(w.header, w.listedNames) {
+		w.listed, w.listedNames = w.columns(w.header, !w.rfc()), w.header
+	}
+	return w.listed
 }
 
 // adoptColumns takes the names from msg.columns if there are none yet, and

@@ -96,10 +96,7 @@ func (j *joining) place(index, v message.Value) {
 		}
 	}
 	if missing := at + 1 - len(j.items); missing > 0 {
-		if at >= cap(j.items) {
-			j.items = slices.Grow(j.items, at+missing) // append alone grows long lists too timidly
-		}
-		j.items = append(j.items, make([]message.Value, missing)...)
+		j.items = append(message.Doubled(j.items, missing), make([]message.Value, missing)...)
 	}
 	if message.IsNullish(j.items[at]) {
 		j.count++

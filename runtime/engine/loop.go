@@ -102,7 +102,7 @@ func (e *Engine) enqueue(to *instance, msg *message.Object) {
 		}
 		to.queued.Add(1)
 	}
-	e.queue = append(e.queue, delivery{to, msg, e.receipt.retain()})
+	e.queue = append(message.Doubled(e.queue, 1), delivery{to, msg, e.receipt.retain()})
 	e.load(to)
 }
 

@@ -127,13 +127,14 @@ func (s *Script) run(u *unit, c *call) {
 		return
 	}
 	c.inOrder = s.options.InOrder && u.queuesJobs && c.msg != nil
-	s.resolve(c, func() (goja.Value, error) {
+	s.resolve(c, func() (result goja.Value, err error) {
 		if c.args[0] = message.Undefined; c.msg != nil {
 			c.args[0], c.id = c.msg, message.Get(c.msg, "_msgid")
 		}
 		c.args[1] = s.nodeFor(u, c)
 		s.running = c
-		return u.run(message.Undefined, c.args[:]...)
+		s.kit.Run(func() { result, err = u.run(message.Undefined, c.args[:]...) })
+		return result, err
 	})
 	s.running = &s.idle
 	if c.done != nil && c.msg != nil && !s.closed {

@@ -82,7 +82,7 @@ func (b *Builder) Mark() int { return len(b.values) }
 
 // Add adds a member. The key of an array's element is ignored.
 func (b *Builder) Add(key string, v Value) {
-	b.keys, b.values = append(doubled(b.keys, 1), key), append(doubled(b.values, 1), v)
+	b.keys, b.values = append(Doubled(b.keys, 1), key), append(Doubled(b.values, 1), v)
 }
 
 // Defer names the decoder for what is added by place from now on.
@@ -149,7 +149,7 @@ func (b *Builder) row(columns *Columns, mark int) *Row {
 	copy(row.cells, stored)
 	if cells := b.deferred; waiting > 0 {
 		row.table, row.at = cells, len(cells.places)
-		cells.places = append(doubled(cells.places, len(values)), b.places[mark:min(len(b.values), len(b.places))]...)
+		cells.places = append(Doubled(cells.places, len(values)), b.places[mark:min(len(b.values), len(b.places))]...)
 	}
 	return row
 }
@@ -167,8 +167,8 @@ func (b *Builder) rowLike(o *Object) *Row {
 	return nil
 }
 
-// doubled makes room for n more items with less copying than append does.
-func doubled[T any](s []T, n int) []T {
+// Doubled makes room for n more items with less copying than append does.
+func Doubled[T any](s []T, n int) []T {
 	if cap(s)-len(s) < n {
 		return slices.Grow(s, len(s)+n)
 	}

@@ -40,15 +40,9 @@ func (b *Builder) CloneMessage(msg *Object) *Object { return b.realm.cloneMessag
 
 func (r *Realm) cloneMessage(msg *Object, shapes *Builder) *Object {
 	c := cloner{realm: r, shapes: shapes}
-	row, isRow := AsRow(msg)
+	own := OwnOf(msg)
 	for _, key := range [...]string{"req", "res"} {
-		var v Value
-		if isRow {
-			v = row.Get(key)
-		} else {
-			v = msg.Get(key)
-		}
-		if live, ok := v.(*Object); ok {
+		if live, ok := own.Get(key).(*Object); ok {
 			c.remember(live, live)
 		}
 	}
@@ -63,12 +57,18 @@ type cloner struct {
 	few   [16][2]*Object
 	count int
 	many  map[*Object]*Object
+	rows  [][2]*Object // each original knows its place here
 }
 
 func (c *cloner) remember(original, copied *Object) *Object {
 	if c.count < len(c.few) {
 		c.few[c.count] = [2]*Object{original, copied}
 		c.count++
+		return copied
+	}
+	if row, ok := AsRow(original); ok {
+		row.clonedAt = uint32(len(c.rows))
+		c.rows = append(Doubled(c.rows, 1), [2]*Object{original, copied})
 		return copied
 	}
 	if c.many == nil {
@@ -91,14 +91,19 @@ func (c *cloner) object(o *Object) *Object {
 			return pair[1]
 		}
 	}
-	if copied, ok := c.many[o]; ok {
+	row, isRow := AsRow(o)
+	if isRow {
+		if at := int(row.clonedAt); at < len(c.rows) && c.rows[at][0] == o {
+			return c.rows[at][1]
+		}
+	} else if copied, ok := c.many[o]; ok {
 		return copied
 	}
 	if c.depth++; c.depth > MaxDepth {
 		panic(ErrTooDeep)
 	}
 	var copied *Object
-	if row, ok := AsRow(o); ok {
+	if isRow {
 		copied = c.row(o, row.shallowCopy())
 	} else {
 		copied = c.copy(o)
@@ -187,7 +192,9 @@ func (c *cloner) array(o *Object) *Object {
 		if outer == nil {
 			c.shapes = c.realm.NewBuilder()
 		}
-		if c.many == nil {
+		if first, ok := items[0].(*Object); ok && direct.Backing(first) != nil {
+			c.rows = Doubled(c.rows, len(items))
+		} else if c.many == nil {
 			c.many = make(map[*Object]*Object, len(items))
 		}
 	}

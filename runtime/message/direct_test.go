@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -103,5 +104,41 @@ func TestSetItemsLeavesAFrozenArray(t *testing.T) {
 	array, _ := r.VM().RunString(`Object.freeze([2, 1])`)
 	if err := r.SetItems(array.(*Object), []Value{Int(1), Int(2)}); err == nil || array.String() != "2,1" {
 		t.Errorf("got %v, %v", array, err)
+	}
+}
+
+func TestManyRowsKeepTheirSharingWhenCloned(t *testing.T) {
+	r := NewRealm()
+	rows := make([]Value, 100)
+	for i := range rows {
+		rows[i] = r.NewRow(NewColumns([]string{"self"}), []Value{Null})
+		Set(rows[i].(*Object), "self", rows[i])
+	}
+	original := r.NewArray(slices.Concat(rows, rows))
+	for range 2 {
+		copied := Items(r.Clone(original).(*Object))
+		for i, row := range rows {
+			if copied[i] == row || copied[i] != copied[i+len(rows)] || Get(copied[i].(*Object), "self") != copied[i] {
+				t.Fatalf("row %d was not copied exactly once", i)
+			}
+		}
+		slices.Reverse(rows)
+		original = r.NewArray(slices.Concat(rows, rows))
+	}
+}
+
+func TestRecordsThatDifferFromTheLast(t *testing.T) {
+	r, usual := NewRealm(), strings.Repeat(`{"a":1,"b":"x"},`, LargeText/10)
+	for _, odd := range []string{
+		`{ "a" : 2 , "b" : null }`, `{"a":1}`, `{}`, `{"a":1,"b":2,"c":3}`, `{"b":1,"a":2}`, `{"ab":1,"b":2}`, `{"a":1,"b":[{"a":1}]}`,
+		`{"\u0061":1,"b":2}`, `{"a\\n":1},{"a\n":1}`, `{"a":1,"b":2,}`, `{"a":1 "b":2}`, `{"a":1,"b":tru}`, `{"a":1,"b"}`, `{"a":1,"b":2`,
+	} {
+		text := "[" + usual + odd + "," + usual + "0]"
+		_ = r.VM().Set("text", text)
+		want, wantErr := r.VM().RunString("JSON.stringify(JSON.parse(text))")
+		parsed, err := r.ParseJSON(text)
+		if got, _ := ToJSON(parsed); (err == nil) != (wantErr == nil) || err == nil && got != want.String() {
+			t.Errorf("%s is misread: %v", odd, err)
+		}
 	}
 }

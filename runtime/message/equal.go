@@ -44,14 +44,12 @@ func equal(a, b Value, depth int) bool {
 		}
 		return true
 	}
-	keys := Keys(x)
-	if len(keys) != len(Keys(y)) {
-		return false
-	}
-	for _, key := range keys {
-		if !Has(y, key) || !equal(Get(x, key), Get(y, key), depth+1) {
+	matched := 0
+	for key, v := range Entries(x) {
+		if other := y.Get(key); other == nil || !equal(v, other, depth+1) {
 			return false
 		}
+		matched++
 	}
-	return true
+	return matched == len(Keys(y))
 }

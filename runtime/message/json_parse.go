@@ -1,5 +1,10 @@
 package message
 
+import (
+	"math"
+	"strings"
+)
+
 // MaxSafeInteger is the largest whole number that no other rounds to.
 const MaxSafeInteger = 1<<53 - 1
 
@@ -34,7 +39,8 @@ type jsonParser struct {
 	jsonScanner
 	members Builder
 	depth   int
-	arrays  int // how many are open
+	arrays  int      // how many are open
+	last    *Columns // of the latest record, if the next can be compared with it
 }
 
 // jsonDecoder reads the scalars of a text that the parser has checked.
@@ -88,16 +94,66 @@ func (p *jsonParser) key() string {
 }
 
 func (p *jsonParser) object(asRow bool) Value {
-	mark := p.members.Mark()
+	if asRow && p.last != nil {
+		if row := p.likeLast(); row != nil {
+			return row
+		}
+	}
+	mark, simple := p.members.Mark(), asRow
 	for more := p.next() != '}'; more; more = p.take(',') {
 		key := p.key()
 		if c := p.next(); !asRow || c == '{' || c == '[' {
 			p.members.Add(key, p.value())
+			simple = false
 		} else {
 			p.members.AddAt(key, p.at)
 			p.skipScalar(c)
+			simple = simple && plainEnd(key, 0) == len(key)
 		}
 	}
 	p.expect('}')
-	return p.members.Object(mark, asRow)
+	o := p.members.Object(mark, asRow)
+	if row, ok := AsRow(o); ok && simple && len(p.text) <= math.MaxInt32 {
+		p.last = row.columns
+	} else {
+		p.last = nil
+	}
+	return o
+}
+
+// likeLast reads a record of scalars that has the keys of the one before it,
+// or else reads nothing and returns nil.
+func (p *jsonParser) likeLast() *Object {
+	start, cells := p.at, p.members.deferred
+	cells.places = Doubled(cells.places, len(p.last.names))
+	places := cells.places
+	for i, key := range p.last.names {
+		if i > 0 && !p.take(',') || !p.takeKey(key) {
+			break
+		}
+		c := p.next()
+		if c == '{' || c == '[' {
+			break
+		}
+		places = append(places, int32(p.at))
+		p.skipScalar(c)
+	}
+	first := len(cells.places)
+	if len(places)-first < len(p.last.names) || !p.take('}') {
+		if p.err == nil {
+			p.at = start
+		}
+		return nil
+	}
+	cells.places = places
+	return p.members.realm.NewTableRow(p.last, cells, first)
+}
+
+// takeKey passes a key that is spelt without escapes, and its colon.
+func (p *jsonParser) takeKey(key string) bool {
+	if !p.take('"') || !strings.HasPrefix(p.text[p.at:], key) {
+		return false
+	}
+	p.at += len(key)
+	return p.skip('"') && p.take(':')
 }

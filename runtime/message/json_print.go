@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // JSONFormat says how a value is written as JSON. Its zero value is
@@ -34,7 +36,7 @@ func (f JSONFormat) Text(v Value) (string, error) {
 
 // Append writes v after b; nothing, if v has no JSON form.
 func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
-	p := jsonPrinter{JSONFormat: f, out: b}
+	p := jsonPrinter{JSONFormat: f, out: b, open: make([]*Object, 0, 4)}
 	p.value(v, "", -1)
 	if p.err != nil {
 		return b, p.err
@@ -44,8 +46,9 @@ func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
 
 type jsonPrinter struct {
 	JSONFormat
-	out  []byte
-	open []*Object
+	out       []byte
+	open      []*Object
+	bareProto *Object // known to have no toJSON
 	// What is known of the rows printed so far.
 	lastRow     *Object
 	lastColumns *Columns
@@ -61,7 +64,7 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 	}
 	kind := KindOf(v)
 	if kind >= KindObject && kind != KindBuffer && kind != KindDate {
-		if method, ok := v.(*Object).Get("toJSON").(*Object); ok && objectKind(method) == KindFunction {
+		if method, ok := p.toJSON(v.(*Object)).(*Object); ok && objectKind(method) == KindFunction {
 			if index >= 0 {
 				name = strconv.Itoa(index)
 			}
@@ -95,6 +98,20 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 		p.container(v.(*Object), kind)
 	}
 	return true
+}
+
+// toJSON returns o.toJSON, or nil.
+func (p *jsonPrinter) toJSON(o *Object) Value {
+	plain := direct.PlainOf(o)
+	proto := o.Prototype()
+	if plain != nil && proto != nil && proto == p.bareProto {
+		return plain.Own("toJSON")
+	}
+	method := o.Get("toJSON")
+	if method == nil {
+		p.bareProto = proto
+	}
+	return method
 }
 
 // Unboxed returns the primitive in a `new Number(1)` or the like.

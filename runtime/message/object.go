@@ -39,6 +39,9 @@ func (o Own) Get(key string) Value {
 	if o.row != nil {
 		return orUndefined(o.row.Get(key))
 	}
+	if plain := direct.PlainOf(o.object); plain != nil {
+		return orUndefined(plain.Own(key))
+	}
 	if !HasOwn(o.object, key) {
 		return Undefined
 	}

@@ -14,6 +14,7 @@ import (
 type Realm struct {
 	vm          *goja.Runtime
 	maker       direct.Maker
+	stack       *direct.Stack
 	builtins    *Object
 	objectProto *Object
 	bufferProto *Object
@@ -26,7 +27,7 @@ type Realm struct {
 // NewRealm returns a realm with a JavaScript runtime of its own.
 func NewRealm() *Realm {
 	vm := goja.New()
-	r := &Realm{vm: vm, maker: direct.NewMaker(vm), builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
+	r := &Realm{vm: vm, maker: direct.NewMaker(vm), stack: direct.StackOf(vm), builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
 	bytes := vm.Get("Uint8Array").ToObject(vm)
 	r.bufferProto = vm.CreateObject(bytes.Get("prototype").ToObject(vm))
 	r.newBytes, _ = goja.AssertConstructor(bytes)
@@ -36,6 +37,13 @@ func NewRealm() *Realm {
 
 // VM is the runtime behind the realm, for package js.
 func (r *Realm) VM() *goja.Runtime { return r.vm }
+
+// Run calls f, which calls JavaScript, with a stack ready for that.
+func (r *Realm) Run(f func()) {
+	r.stack.Lend()
+	f()
+	r.stack.Clear()
+}
 
 // BufferPrototype is the prototype of every Buffer; package js fills it.
 func (r *Realm) BufferPrototype() *Object { return r.bufferProto }
@@ -90,12 +98,13 @@ func (r *Realm) Construct(name string, args ...Value) (*Object, error) {
 }
 
 // Invoke does o[method](args…).
-func (r *Realm) Invoke(o *Object, method string, args ...Value) (Value, error) {
+func (r *Realm) Invoke(o *Object, method string, args ...Value) (result Value, err error) {
 	call, ok := goja.AssertFunction(o.Get(method))
 	if !ok {
 		return nil, &Thrown{Value: r.vm.NewTypeError("%s is not a function", method)}
 	}
-	return call(o, args...)
+	r.Run(func() { result, err = call(o, args...) })
+	return result, err
 }
 
 // From converts what encoding/json decodes, and values themselves. A Go map

@@ -96,12 +96,13 @@ type Table interface {
 // made only when read. It keeps its keys in order even if they look like
 // numbers, and it cannot be given accessors.
 type Row struct {
-	shell   direct.Shell
-	columns *Columns
-	table   Table
-	at      int
-	cells   []Value // a nil or missing cell is still in the table
-	frozen  bool
+	shell    direct.Shell
+	columns  *Columns
+	table    Table
+	at       int
+	cells    []Value // a nil or missing cell is still in the table
+	frozen   bool
+	clonedAt uint32 // a hint that spares a cloner a map of the rows it has seen
 }
 
 // object returns the object that row backs. It is called once for a row.
@@ -227,23 +228,28 @@ func (r *Row) Keys() []string { return r.columns.names }
 // newRow returns a row of n nil cells, in one allocation if they are few.
 func newRow(columns *Columns, n int) (r *Row) {
 	switch {
-	case n > 0 && n <= 4:
-		both := new(struct {
-			row   Row
-			cells [4]Value
-		})
-		r, both.row.cells = &both.row, both.cells[:n]
-	case n > 4 && n <= 6:
-		both := new(struct {
-			row   Row
-			cells [6]Value
-		})
-		r, both.row.cells = &both.row, both.cells[:n]
+	case n == 0:
+		r = &Row{}
+	case n <= 2:
+		r = rowWithRoom(func(room *[2]Value) []Value { return room[:n] })
+	case n <= 4:
+		r = rowWithRoom(func(room *[4]Value) []Value { return room[:n] })
+	case n <= 6:
+		r = rowWithRoom(func(room *[6]Value) []Value { return room[:n] })
 	default:
 		r = &Row{cells: make([]Value, n)}
 	}
 	r.columns = columns
 	return r
+}
+
+func rowWithRoom[Room any](cells func(*Room) []Value) *Row {
+	both := new(struct {
+		row  Row
+		room Room
+	})
+	both.row.cells = cells(&both.room)
+	return &both.row
 }
 
 // shallowCopy returns a row with the same keys and cells.

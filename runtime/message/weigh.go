@@ -1,6 +1,10 @@
 package message
 
-import "github.com/dop251/goja"
+import (
+	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
+)
 
 // What goja's values take, roughly, in bytes.
 const (
@@ -33,7 +37,7 @@ type weigher struct {
 func (w *weigher) value(v Value) int {
 	switch v := v.(type) {
 	case goja.String:
-		return slotWeight + v.Length()
+		return slotWeight + direct.Size(v)
 	case *Object:
 		if w.count == len(w.seen) {
 			return rowWeight
@@ -74,7 +78,7 @@ func (w *weigher) object(o *Object) int {
 			return first[i%len(first)]
 		})
 	case KindObject:
-		keys := o.Keys()
+		keys := Keys(o)
 		return objectWeight + w.members(len(keys), propertyWeight, func(i int) Value {
 			if keys[i] == "req" || keys[i] == "res" { // these are made when read
 				return nil

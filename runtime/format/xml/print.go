@@ -245,7 +245,7 @@ func (p *printer) escape(v message.Value, inAttribute bool) {
 		p.out = message.AppendISOTime(p.out, t)
 		return
 	}
-	for _, c := range v.String() {
+	for _, c := range message.Text(v) {
 		switch {
 		case c > '>' && c < utf8.RuneSelf:
 			p.out = append(p.out, byte(c))

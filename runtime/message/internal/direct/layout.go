@@ -74,7 +74,7 @@ type dynamic struct {
 }
 
 // kinds holds the dynamic types of goja's private implementations.
-var kinds = func() (k struct{ plain, array, dynamic, property, integer, float, ascii, utf16 unsafe.Pointer }) {
+var kinds = func() (k struct{ plain, array, dynamic, property, integer, float, ascii, utf16, utf8 unsafe.Pointer }) {
 	vm := goja.New()
 	kindOf := func(o *goja.Object, mirror reflect.Type) unsafe.Pointer {
 		mustMatch(reflect.ValueOf(o).Elem().Field(0).Elem().Type().Elem(), mirror)
@@ -94,6 +94,7 @@ var kinds = func() (k struct{ plain, array, dynamic, property, integer, float, a
 	k.float = primitive(vm.ToValue(0.5), 0.5)
 	k.ascii = primitive(vm.ToValue("a"), "")
 	k.utf16 = primitive(goja.StringFromUTF16([]uint16{'é'}), []uint16{})
+	k.utf8 = wordsOf(vm.ToValue("é")).kind
 	return k
 }()
 

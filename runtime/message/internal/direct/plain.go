@@ -56,6 +56,15 @@ func (p *Plain) Put(key string, v goja.Value) {
 // Has reports whether the object has key as its own.
 func (p *Plain) Has(key string) bool { return p.values[unistring.NewFromString(key)] != nil }
 
+// Own returns the object's own value under key, or nil. It may run a getter.
+func (p *Plain) Own(key string) goja.Value {
+	v := p.values[unistring.NewFromString(key)]
+	if isSpecial(v) {
+		return p.val.Get(key)
+	}
+	return v
+}
+
 // Set does o[key] = v, unless that might run a setter or be refused.
 func (p *Plain) Set(key string, v goja.Value) (done bool) {
 	name := unistring.NewFromString(key)

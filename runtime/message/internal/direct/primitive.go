@@ -28,3 +28,15 @@ func Units(v goja.Value) []uint16 {
 	}
 	return nil
 }
+
+// Size returns about how many bytes a string takes. Its Length would make a
+// UTF-16 copy of one that came from Go.
+func Size(s goja.String) int {
+	switch wordsOf(s).kind {
+	case kinds.utf8:
+		return len(s.String())
+	case kinds.utf16:
+		return 2 * s.Length()
+	}
+	return s.Length()
+}
