@@ -107,5 +107,5 @@ func replaceText(realm *message.Realm, text, pattern, replacement message.Value)
 			return message.String(strings.ReplaceAll(message.Text(text), literal, with)), nil
 		}
 	}
-	return invokeMatcher(realm, text.ToObject(realm.VM()), method, pattern, replacement)
+	return invokeMatcher(realm, text, method, pattern, replacement)
 }

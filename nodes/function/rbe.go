@@ -50,8 +50,10 @@ func newFilter(h node.Host) (node.Node, error) {
 // Receive never completes a message, as in Node-RED.
 func (n *filterNode) Receive(msg *message.Object) error {
 	topic, named := "", false
-	if v := n.topic.Lookup(msg); n.ByTopic && v.ToBoolean() {
-		topic, named = v.String(), message.KindOf(v) == message.KindString
+	if n.ByTopic {
+		if v := n.topic.Lookup(msg); v.ToBoolean() {
+			topic, named = v.String(), message.KindOf(v) == message.KindString
+		}
 	}
 	if message.HasOwn(msg, "reset") {
 		if named {

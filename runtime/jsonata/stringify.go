@@ -103,14 +103,14 @@ func (p *printer) object(o *message.Object) {
 		return
 	}
 	start := p.open('{')
-	for _, key := range p.keys(o) {
+	for key, member := range message.Entries(o) {
 		without := len(p.out)
 		p.separate(start)
 		if p.out = append(message.AppendQuoted(p.out, key), ':'); p.indent != "" {
 			p.out = append(p.out, ' ')
 		}
 		before := len(p.out)
-		if p.value(get(o, key)); len(p.out) == before {
+		if p.value(adopt(member)); len(p.out) == before {
 			p.out = p.out[:without]
 		}
 	}

@@ -46,9 +46,9 @@ func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
 
 type jsonPrinter struct {
 	JSONFormat
-	out       []byte
-	open      []*Object
-	bareProto *Object // known to have no toJSON
+	out        []byte
+	open       []*Object
+	bareProtos [2]*Object // known to have no toJSON
 	// What is known of the rows printed so far.
 	lastRow     *Object
 	lastColumns *Columns
@@ -103,13 +103,16 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 // toJSON returns o.toJSON, or nil.
 func (p *jsonPrinter) toJSON(o *Object) Value {
 	plain := direct.PlainOf(o)
+	if array := direct.ArrayOf(o); array != nil {
+		plain = array.Named()
+	}
 	proto := o.Prototype()
-	if plain != nil && proto != nil && proto == p.bareProto {
+	if plain != nil && proto != nil && (proto == p.bareProtos[0] || proto == p.bareProtos[1]) {
 		return plain.Own("toJSON")
 	}
 	method := o.Get("toJSON")
 	if method == nil {
-		p.bareProto = proto
+		p.bareProtos = [2]*Object{proto, p.bareProtos[0]}
 	}
 	return method
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/dop251/goja"
+
+	"duckflow/runtime/message/internal/direct"
 )
 
 // Get returns the property of root that p names. As in JavaScript, a missing
@@ -99,6 +101,9 @@ func (p Path) Put(r *Realm, root *Object, v Value, createMissing bool) (bool, er
 // own returns the property if it is o's own, so that a path from a message
 // cannot lead into a prototype.
 func (s Step) own(o *Object) Value {
+	if plain := direct.PlainOf(o); plain != nil && !s.IsIndex {
+		return plain.Own(s.Key)
+	}
 	v := o.Get(s.Key)
 	if s.IsIndex && IsUndefined(v) {
 		return nil

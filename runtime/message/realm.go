@@ -17,6 +17,7 @@ type Realm struct {
 	stack       *direct.Stack
 	builtins    *Object
 	objectProto *Object
+	stringProto *Object
 	bufferProto *Object
 	newBytes    goja.Constructor
 	newDate     goja.Constructor
@@ -28,6 +29,7 @@ type Realm struct {
 func NewRealm() *Realm {
 	vm := goja.New()
 	r := &Realm{vm: vm, maker: direct.NewMaker(vm), stack: direct.StackOf(vm), builtins: vm.GlobalObject(), objectProto: vm.NewObject().Prototype()}
+	r.stringProto = String("").ToObject(vm).Prototype()
 	bytes := vm.Get("Uint8Array").ToObject(vm)
 	r.bufferProto = vm.CreateObject(bytes.Get("prototype").ToObject(vm))
 	r.newBytes, _ = goja.AssertConstructor(bytes)
@@ -97,13 +99,17 @@ func (r *Realm) Construct(name string, args ...Value) (*Object, error) {
 	return r.vm.New(r.builtins.Get(name), args...)
 }
 
-// Invoke does o[method](args…).
-func (r *Realm) Invoke(o *Object, method string, args ...Value) (result Value, err error) {
-	call, ok := goja.AssertFunction(o.Get(method))
+// Invoke does this[method](args…), for an object or a string.
+func (r *Realm) Invoke(this Value, method string, args ...Value) (result Value, err error) {
+	holder, isObject := this.(*Object)
+	if !isObject {
+		holder = r.stringProto
+	}
+	call, ok := goja.AssertFunction(holder.Get(method))
 	if !ok {
 		return nil, &Thrown{Value: r.vm.NewTypeError("%s is not a function", method)}
 	}
-	r.Run(func() { result, err = call(o, args...) })
+	r.Run(func() { result, err = call(this, args...) })
 	return result, err
 }
 

@@ -38,6 +38,9 @@ func (a *Array) adopt(items []goja.Value) {
 	a.values, a.length, a.objCount = slices.Clip(items), uint32(len(items)), len(items)
 }
 
+// Named returns the array's properties other than its elements.
+func (a *Array) Named() *Plain { return &a.baseObject }
+
 // Len returns the array's length.
 func (a *Array) Len() int { return int(a.length) }
 

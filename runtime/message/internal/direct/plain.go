@@ -3,6 +3,7 @@ package direct
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 
@@ -54,11 +55,20 @@ func (p *Plain) Put(key string, v goja.Value) {
 }
 
 // Has reports whether the object has key as its own.
-func (p *Plain) Has(key string) bool { return p.values[unistring.NewFromString(key)] != nil }
+func (p *Plain) Has(key string) bool { return p.probe(key) != nil }
+
+// probe is for a key that is mostly absent, which a few names show sooner than the map.
+func (p *Plain) probe(key string) goja.Value {
+	name := unistring.NewFromString(key)
+	if len(p.propNames) <= 8 && !slices.Contains(p.propNames, name) {
+		return nil
+	}
+	return p.values[name]
+}
 
 // Own returns the object's own value under key, or nil. It may run a getter.
 func (p *Plain) Own(key string) goja.Value {
-	v := p.values[unistring.NewFromString(key)]
+	v := p.probe(key)
 	if isSpecial(v) {
 		return p.val.Get(key)
 	}
