@@ -89,7 +89,7 @@ func (p *Plain) Set(key string, v goja.Value) (done bool) {
 		if marked || !p.extensible || p.mayInherit(key) {
 			return false
 		}
-		p.propNames = append(names, name)
+		p.propNames = append(p.propNames, name)
 	}
 	p.values[name] = v
 	return true
