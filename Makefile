@@ -1,6 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
+# The linter runs vet; here it would also go through every dependency.
+GO_TEST = go test -vet=off
+
 WORKSPACE ?= .workspace
 
 .PHONY: build conformance editor run test-browser test-npm test test-integration lint
@@ -25,24 +28,24 @@ run: build
 	cd $(WORKSPACE) && $(CURDIR)/bin/duckflow serve --userDir . $(ARGS)
 
 test:
-	go test -race ./...
+	$(GO_TEST) -race ./...
 
 # Needs the servers and the browser that .ci/run installs.
 test-integration: node_modules/.package-lock.json
-	go test -race -tags integration -run Integration ./...
+	$(GO_TEST) -race -tags integration -run Integration ./...
 
 # Kills, starves and overloads the binary. Needs Linux, and root for the full disk.
 # FAULTS=full is the long form, SEED varies it, and ONLY selects trials by name.
 .PHONY: test-faults
 test-faults: build
-	go test -tags faults -count=1 -timeout 90m -run '$(ONLY)' -v ./test/faults
+	$(GO_TEST) -tags faults -count=1 -timeout 90m -run '$(ONLY)' -v ./test/faults
 
 # Installs Trino, pyiceberg, SeaweedFS and a Hive metastore in LAKE with micromamba, unless they are there.
 .PHONY: test-lake
 test-lake: export LAKE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/duckflow/lake
 test-lake: build
 	test/lake/install "$$LAKE"
-	go test -tags integration -count=1 -timeout 20m -v ./test/lake
+	$(GO_TEST) -tags integration -count=1 -timeout 20m -v ./test/lake
 
 # Needs Chromium; CHROMIUM names it if it is not on the PATH.
 test-browser: build node_modules/.package-lock.json
