@@ -27,7 +27,7 @@ type Snapshot struct {
 
 	session *Session
 	table   string
-	held    *Result // instead of a table, for a statement that is not a query
+	held    *Result // instead of a table, for a statement that is not a query or that lists tables
 	read    int
 	window  int
 }
@@ -70,7 +70,7 @@ func (s *Session) Snapshot(ctx context.Context, script string, params *sqltext.P
 
 // keep makes the snapshot of one statement in DuckDB's own SQL.
 func (s *Session) keep(ctx context.Context, query string, params *sqltext.Params) (*Snapshot, error) {
-	if sqltext.VerbOf(query) != sqltext.Query {
+	if sqltext.VerbOf(query) != sqltext.Query || listsTables(query) {
 		held, err := s.collect(func(take PageFunc) (*Header, error) { return s.plain(ctx, query, params, take) })
 		if err != nil {
 			return nil, err
@@ -91,6 +91,12 @@ func (s *Session) keep(ctx context.Context, query string, params *sqltext.Params
 	}
 	snapshot.Rows = int(count.First().Int)
 	return snapshot, nil
+}
+
+// listsTables reports whether a query could find its own snapshot, which is made before its rows are read.
+func listsTables(query string) bool {
+	l := sqltext.Lex(query)
+	return l.Is("SHOW") || sqltext.Mentions(query, "information_schema", "pg_catalog", "duckdb_tables", "duckdb_columns", "sqlite_master")
 }
 
 var lineReference = regexp.MustCompile(`(?m)^LINE \d+:`)
@@ -145,6 +151,8 @@ func (snap *Snapshot) Next(ctx context.Context) (*Result, error) {
 	switch {
 	case ctx.Err() != nil:
 		return nil, cancelled(ctx)
+	case errors.Is(err, errUnreadableType):
+		return nil, err
 	case err != nil && !errors.Is(err, errWindowFull):
 		return nil, fmt.Errorf("the query's snapshot was lost after %d of %d rows: %w", snap.read, snap.Rows, err)
 	}

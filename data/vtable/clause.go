@@ -8,6 +8,7 @@ import (
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
+	"duckflow/data/sqltree"
 )
 
 // tableAlias is what a condition calls its table, whatever the query did.
@@ -29,13 +30,13 @@ type columnUse struct {
 
 // readWhere cuts the WHERE at its ANDs. It works on the text, since DuckDB does not
 // print a tree back faithfully (1e0 becomes a DECIMAL), and lets the tree confirm the cuts.
-func (q *query) readWhere(ctx context.Context, session *database.Session, sql string, where tree) error {
+func (q *query) readWhere(ctx context.Context, session *database.Session, sql string, where sqltree.Node) error {
 	if where == nil {
 		return nil
 	}
 	first := len(q.tokens)
-	walk(where, func(node tree) bool {
-		if at := node.location(); at > 0 {
+	sqltree.Walk(where, func(node sqltree.Node) bool {
+		if at := node.Location(); at > 0 {
 			first = min(first, q.tokenAt(at))
 		}
 		return true
@@ -48,7 +49,7 @@ func (q *query) readWhere(ctx context.Context, session *database.Session, sql st
 	if parts == nil {
 		return nil
 	}
-	if where.text("type") != "CONJUNCTION_AND" {
+	if where.Text("type") != "CONJUNCTION_AND" {
 		parts = []sqltext.TokenList{slices.Concat(parts...)}
 	}
 	probe, starts := "SELECT ", make([]int, len(parts))
@@ -57,12 +58,12 @@ func (q *query) readWhere(ctx context.Context, session *database.Session, sql st
 		probe += "(" + part.In(sql) + "),"
 	}
 	parsed, err := parseTree(ctx, session, probe)
-	expressions := parsed.list("select_list")
-	var again []tree
+	expressions := parsed.List("select_list")
+	var again []sqltree.Node
 	for _, expression := range expressions {
-		again = append(again, expression.conjuncts()...)
+		again = append(again, conjuncts(expression)...)
 	}
-	if len(expressions) != len(parts) || !slices.EqualFunc(again, where.conjuncts(), func(a, b tree) bool { return sameTree(map[string]any(a), map[string]any(b)) }) {
+	if len(expressions) != len(parts) || !slices.EqualFunc(again, conjuncts(where), func(a, b sqltree.Node) bool { return sameTree(map[string]any(a), map[string]any(b)) }) {
 		return err
 	}
 	for i, expression := range expressions {
@@ -71,6 +72,17 @@ func (q *query) readWhere(ctx context.Context, session *database.Session, sql st
 		}
 	}
 	return nil
+}
+
+// conjuncts returns the parts of an AND, or else the expression alone.
+func conjuncts(expression sqltree.Node) (parts []sqltree.Node) {
+	if expression.Text("type") != "CONJUNCTION_AND" {
+		return []sqltree.Node{expression}
+	}
+	for _, child := range expression.List("children") {
+		parts = append(parts, conjuncts(child)...)
+	}
+	return parts
 }
 
 // cutAtAnds returns nil if a part is empty.
@@ -124,25 +136,25 @@ func sameTree(a, b any) bool {
 }
 
 // newClause takes a tree whose locations are ahead of sql's by shift.
-func newClause(sql string, shift int, expression tree) (c clause, plain bool) {
+func newClause(sql string, shift int, expression sqltree.Node) (c clause, plain bool) {
 	c.sql, plain = sql, true
-	walk(expression, func(node tree) bool {
-		switch node.text("class") {
+	sqltree.Walk(expression, func(node sqltree.Node) bool {
+		switch node.Text("class") {
 		case "", "CONSTANT", "PARAMETER", "COMPARISON", "CONJUNCTION", "OPERATOR", "BETWEEN", "CASE", "CAST", "COLLATE":
 			// A type that the user defined can be defined anew.
-			plain = plain && node.text("id") != "UNBOUND" && node.text("id") != "USER"
+			plain = plain && node.Text("id") != "UNBOUND" && node.Text("id") != "USER"
 		case "COLUMN_REF":
-			at := node.location() - shift
+			at := node.Location() - shift
 			if plain = plain && 0 <= at && at < len(sql); plain {
 				first := sqltext.Lex(sql[at:]).Token
 				first.Start += at
-				c.columns = append(c.columns, columnUse{node.texts("column_names"), first})
+				c.columns = append(c.columns, columnUse{node.Texts("column_names"), first})
 			}
 		case "FUNCTION":
 			// x.f() is f(x), and its x is no column in the tree.
-			plain = plain && node["catalog"] == nil && (node["schema"] == nil || node.text("schema") == "main" && !sqltext.Mentions(sql, "main"))
+			plain = plain && node["catalog"] == nil && (node["schema"] == nil || node.Text("schema") == "main" && !sqltext.Mentions(sql, "main"))
 			if node["is_operator"] != true {
-				c.functions = append(c.functions, node.text("function_name"))
+				c.functions = append(c.functions, node.Text("function_name"))
 			}
 		default:
 			plain = false

@@ -2,6 +2,7 @@ package vtable
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"sort"
@@ -9,13 +10,14 @@ import (
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
+	"duckflow/data/sqltree"
 )
 
 // query is one SELECT that names tables, as far as its text tells. It never changes.
 type query struct {
 	tokens  sqltext.TokenList // of the whole statement
 	refs    []reference
-	stars   []tree
+	stars   []sqltree.Node
 	clauses []clause
 	// columns are the column names that can mean this query's tables.
 	columns [][]string
@@ -61,6 +63,15 @@ func (e *Extension) parse(ctx context.Context, session *database.Session, sql st
 	return p.queries, nil
 }
 
+// parseTree returns nil for a query that cannot be read, which is then a plain scan.
+func parseTree(ctx context.Context, session *database.Session, sql string) (sqltree.Node, error) {
+	root, err := sqltree.Parse(ctx, session, sql, true)
+	if errors.Is(err, sqltree.ErrUnreadable) {
+		return nil, nil
+	}
+	return root, err
+}
+
 // embedded finds the outermost queries in a statement, since DuckDB gives no tree of any other kind.
 func embedded(sql string, tokens sqltext.TokenList) (spans []sqltext.TokenList) {
 	if sqltext.VerbOf(sql) == sqltext.Query {
@@ -83,28 +94,28 @@ type parser struct {
 	sql     string
 	tokens  sqltext.TokenList
 	queries []*query
-	wheres  []tree
+	wheres  []sqltree.Node
 }
 
 // visit finds the queries under v, where ctes hide the tables of their names.
 func (p *parser) visit(v any, ctes []string) {
-	walk(v, func(node tree) bool {
-		if !strings.HasSuffix(node.text("type"), "_NODE") {
+	sqltree.Walk(v, func(node sqltree.Node) bool {
+		if !strings.HasSuffix(node.Text("type"), "_NODE") {
 			return true
 		}
 		inside := slices.Clone(ctes)
-		if recursive := node.text("cte_name"); recursive != "" {
+		if recursive := node.Text("cte_name"); recursive != "" {
 			inside = append(inside, recursive)
 		}
-		definitions := node.child("cte_map").list("map")
+		definitions := node.Child("cte_map").List("map")
 		for _, cte := range definitions {
-			inside = append(inside, cte.text("key"))
+			inside = append(inside, cte.Text("key"))
 		}
 		for i, cte := range definitions {
 			own := len(inside) - len(definitions) + i
 			p.visit(cte["value"], slices.Delete(slices.Clone(inside), own, own+1))
 		}
-		if node.text("type") == "SELECT_NODE" {
+		if node.Text("type") == "SELECT_NODE" {
 			p.add(node, inside)
 		}
 		for key, child := range node {
@@ -116,50 +127,50 @@ func (p *parser) visit(v any, ctes []string) {
 	})
 }
 
-func (p *parser) add(node tree, ctes []string) {
-	from := node.child("from_table")
-	q := &query{tokens: p.tokens, lone: from.text("type") == "BASE_TABLE"}
+func (p *parser) add(node sqltree.Node, ctes []string) {
+	from := node.Child("from_table")
+	q := &query{tokens: p.tokens, lone: from.Text("type") == "BASE_TABLE"}
 	if p.addTables(q, from, node["sample"] == nil, ctes); q.refs == nil {
 		return
 	}
-	for _, modifier := range node.list("modifiers") {
-		if modifier.text("type") == "ORDER_MODIFIER" {
+	for _, modifier := range node.List("modifiers") {
+		if modifier.Text("type") == "ORDER_MODIFIER" {
 			break
 		}
-		q.limited = q.limited || modifier.text("type") == "LIMIT_MODIFIER"
+		q.limited = q.limited || modifier.Text("type") == "LIMIT_MODIFIER"
 	}
 	for key, child := range node {
 		if key != "cte_map" {
 			q.addColumns(child, key != "modifiers")
 		}
 	}
-	p.queries, p.wheres = append(p.queries, q), append(p.wheres, node.child("where_clause"))
+	p.queries, p.wheres = append(p.queries, q), append(p.wheres, node.Child("where_clause"))
 }
 
-func (p *parser) addTables(q *query, from tree, filtered bool, ctes []string) {
+func (p *parser) addTables(q *query, from sqltree.Node, filtered bool, ctes []string) {
 	filtered = filtered && from["sample"] == nil && from["column_name_alias"] == nil
-	switch from.text("type") {
+	switch from.Text("type") {
 	case "JOIN":
-		kind, how := from.text("join_type"), from.text("ref_type")
-		for _, name := range from.texts("using_columns") {
+		kind, how := from.Text("join_type"), from.Text("ref_type")
+		for _, name := range from.Texts("using_columns") {
 			q.merges, q.columns = true, append(q.columns, []string{name})
 		}
 		if how == "NATURAL" {
 			q.merges, q.obstacle = true, "NATURAL JOIN"
 		}
 		filtered = filtered && how != "POSITIONAL"
-		p.addTables(q, from.child("left"), filtered && slices.Contains([]string{"INNER", "LEFT", "SEMI", "ANTI"}, kind), ctes)
-		p.addTables(q, from.child("right"), filtered && how != "ASOF" && (kind == "INNER" || kind == "RIGHT"), ctes)
+		p.addTables(q, from.Child("left"), filtered && slices.Contains([]string{"INNER", "LEFT", "SEMI", "ANTI"}, kind), ctes)
+		p.addTables(q, from.Child("right"), filtered && how != "ASOF" && (kind == "INNER" || kind == "RIGHT"), ctes)
 	case "BASE_TABLE":
-		name := slices.DeleteFunc(sqltext.Name{from.text("catalog_name"), from.text("schema_name"), from.text("table_name")}, func(part string) bool { return part == "" })
+		name := slices.DeleteFunc(sqltext.Name{from.Text("catalog_name"), from.Text("schema_name"), from.Text("table_name")}, func(part string) bool { return part == "" })
 		if len(name) == 0 || len(name) == 1 && sqltext.IndexName(ctes, name[0]) >= 0 || from["at_clause"] != nil {
 			return
 		}
-		at := q.tokenAt(from.location())
+		at := q.tokenAt(from.Location())
 		if p.tokens.At(at + 1).Is(":") {
 			at += 2 // alias: table
 		}
-		ref := reference{name: name, from: at, to: at + 2*len(name) - 1, alias: from.text("alias"), filtered: filtered}
+		ref := reference{name: name, from: at, to: at + 2*len(name) - 1, alias: from.Text("alias"), filtered: filtered}
 		if ref.aliased = ref.alias != ""; !ref.aliased {
 			ref.alias = name[len(name)-1]
 		}
@@ -172,22 +183,22 @@ func (p *parser) addTables(q *query, from tree, filtered bool, ctes []string) {
 
 // addColumns gathers the names and, if wanted, the stars in a part of the query.
 func (q *query) addColumns(part any, stars bool) {
-	walk(part, func(node tree) bool {
-		switch node.text("type") {
+	sqltree.Walk(part, func(node sqltree.Node) bool {
+		switch node.Text("type") {
 		case "COLUMN_REF":
-			q.columns = append(q.columns, node.texts("column_names"))
+			q.columns = append(q.columns, node.Texts("column_names"))
 		case "POSITIONAL_REFERENCE":
 			q.obstacle = "a column's position"
 		case "STAR":
-			if node["expr"] != nil && !missesRowid(node.child("expr").child("value").text("value")) {
+			if node["expr"] != nil && !missesRowid(node.Child("expr").Child("value").Text("value")) {
 				q.obstacle = "COLUMNS(…)"
 			} else if node["expr"] == nil && stars {
 				q.stars = append(q.stars, node)
 			}
 		case "SELECT_NODE":
-			ownTables := node.child("from_table").text("type") != "EMPTY"
-			walk(node, func(inner tree) bool {
-				if names := inner.texts("column_names"); len(names) > 1 || len(names) == 1 && !ownTables {
+			ownTables := node.Child("from_table").Text("type") != "EMPTY"
+			sqltree.Walk(node, func(inner sqltree.Node) bool {
+				if names := inner.Texts("column_names"); len(names) > 1 || len(names) == 1 && !ownTables {
 					q.columns = append(q.columns, names)
 				}
 				return true

@@ -9,6 +9,7 @@ import (
 	"duckflow/data/database"
 	"duckflow/data/parquet"
 	"duckflow/data/sqltext"
+	"duckflow/data/sqltree"
 )
 
 const (
@@ -167,10 +168,10 @@ func (q *query) obstacleTo(ref reference, l *layout) string {
 }
 
 // hideRowids makes a star leave out the rowids of some tables.
-func (q *query) hideRowids(star tree, numbered []reference) []sqltext.Splice {
+func (q *query) hideRowids(star sqltree.Node, numbered []reference) []sqltext.Splice {
 	var hidden []string
 	for _, ref := range numbered {
-		if of := star.text("relation_name"); of == "" || is(of, ref.alias) {
+		if of := star.Text("relation_name"); of == "" || is(of, ref.alias) {
 			hidden = append(hidden, sqltext.QuoteName(ref.alias)+"."+rowid)
 		}
 	}
@@ -181,10 +182,10 @@ func (q *query) hideRowids(star tree, numbered []reference) []sqltext.Splice {
 	insert := func(offset int, text string) sqltext.Splice {
 		return sqltext.Splice{Start: offset, End: offset, Text: text}
 	}
-	if star.location() == 0 {
+	if star.Location() == 0 {
 		return []sqltext.Splice{insert(tokens[q.fromKeyword()].Start, "SELECT * EXCLUDE ("+list+") ")}
 	}
-	at := q.tokenAt(star.location())
+	at := q.tokenAt(star.Location())
 	for at < len(tokens)-1 && !tokens[at].Is("*") {
 		at++
 	}

@@ -72,6 +72,20 @@ func TestATableNamedInTempIsMadeThere(t *testing.T) {
 	require.Equal(t, `[{"v":0},{"v":0.5}]`, r.rows("FROM temp.main.dst"))
 }
 
+func TestAListOfTablesLeavesOutItsOwnSnapshot(t *testing.T) {
+	for _, query := range []string{"SHOW TABLES", "SELECT table_name AS name FROM information_schema.tables"} {
+		r := startRig(t, sqlNode("each", "each", query))
+		r.rows("CREATE TABLE t (a INT)")
+		require.Equal(t, []string{`{"name":"t"}`}, r.run("each", "{}"))
+	}
+}
+
+func TestATypeThatCannotBeReadIsNoLostSnapshot(t *testing.T) {
+	r := startRig(t, funcNode(`msg.procQuery = "SELECT 1::VARIANT AS v"; msg.proc = () => null`))
+	r.Send("func", "{}")
+	require.Contains(t, r.failure(), "msg.procQuery: column v: its type cannot be read")
+}
+
 func TestTheIdiomIsLeftAloneWhereItIsNotSQL(t *testing.T) {
 	r := startRig(t, funcNode(`const row = {a: "it's"}; msg.topic = `+documented+`;
 		msg.procQuery = "SELECT 'it''s' AS a"; msg.procTable = "dst"; msg.afterProc = "FROM dst"; msg.proc = (row) => ({text: `+documented+`});`))

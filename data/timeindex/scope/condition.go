@@ -103,28 +103,28 @@ func (c *Condition) renamed(rename func(column []string) []string) *Condition {
 // condition reads a filter or, with negate, its opposite.
 func (w *walker) condition(e node, negate bool) *Condition {
 	var parts []*Condition
-	switch kind := e.text("type"); kind {
+	switch kind := e.Text("type"); kind {
 	case "OPERATOR_NOT":
-		return w.condition(e.list("children")[0], !negate)
+		return w.condition(e.List("children")[0], !negate)
 	case "CONJUNCTION_AND", "CONJUNCTION_OR":
-		for _, child := range e.list("children") {
+		for _, child := range e.List("children") {
 			parts = append(parts, w.condition(child, negate))
 		}
 		return combine(And.negatedIf(negate != (kind == "CONJUNCTION_OR")), parts...)
 	case "COMPARE_BETWEEN":
 		return combine(And.negatedIf(negate),
-			w.comparison(e.child("input"), AtLeast.negatedIf(negate), e.child("lower")),
-			w.comparison(e.child("input"), AtMost.negatedIf(negate), e.child("upper")))
+			w.comparison(e.Child("input"), AtLeast.negatedIf(negate), e.Child("lower")),
+			w.comparison(e.Child("input"), AtMost.negatedIf(negate), e.Child("upper")))
 	case "COMPARE_IN", "COMPARE_NOT_IN":
-		children := e.list("children")
+		children := e.List("children")
 		negate = negate != (kind == "COMPARE_NOT_IN")
 		for _, item := range children[1:] {
 			parts = append(parts, w.comparison(children[0], Equal.negatedIf(negate), item))
 		}
 		return combine(Or.negatedIf(negate), parts...)
 	}
-	if op, compares := comparisons[e.text("type")]; compares {
-		return w.comparison(e.child("left"), op.negatedIf(negate), e.child("right"))
+	if op, compares := comparisons[e.Text("type")]; compares {
+		return w.comparison(e.Child("left"), op.negatedIf(negate), e.Child("right"))
 	}
 	return nil
 }
@@ -133,10 +133,10 @@ func (w *walker) comparison(column node, op Op, operand node) *Condition {
 	if !isColumn(column) {
 		column, op, operand = operand, mirrored[op], column
 	}
-	if !isColumn(column) || operand.contains(func(e node) bool { return isColumn(e) || e.text("class") == "SUBQUERY" }) {
+	if !isColumn(column) || operand.Contains(func(e node) bool { return isColumn(e) || e.Text("class") == "SUBQUERY" }) {
 		return nil
 	}
-	name := column.texts("column_names")
+	name := column.Texts("column_names")
 	written, found := w.span(column, name[len(name)-1])
 	if !found {
 		return nil
@@ -147,6 +147,6 @@ func (w *walker) comparison(column node, op Op, operand node) *Condition {
 
 // isColumn leaves out the functions that are called without brackets, which the parser takes for columns.
 func isColumn(e node) bool {
-	name := strings.Join(e.texts("column_names"), ".")
-	return e.text("class") == "COLUMN_REF" && !slices.Contains([]string{"current_timestamp", "current_date", "localtimestamp"}, sqltext.Fold(name))
+	name := strings.Join(e.Texts("column_names"), ".")
+	return e.Text("class") == "COLUMN_REF" && !slices.Contains([]string{"current_timestamp", "current_date", "localtimestamp"}, sqltext.Fold(name))
 }

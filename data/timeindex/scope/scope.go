@@ -3,12 +3,11 @@ package scope
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"strings"
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
+	"duckflow/data/sqltree"
 )
 
 // TimeColumn is the column that files are chosen by.
@@ -50,7 +49,7 @@ func Read(ctx context.Context, session *database.Session, statement string) (*Pl
 			l.Is("FROM") && (previous.Is("(") || depth == 0 && lead.IsAny("INSERT", "CREATE", "EXPLAIN"))
 		if starts {
 			w.query, w.offset = statement[l.Start:endOfQuery(l)], l.Start
-			tree, err := parse(ctx, session, w.query)
+			tree, err := sqltree.Parse(ctx, session, w.query, false)
 			if err != nil {
 				return nil, err
 			}
@@ -91,24 +90,6 @@ func endOfQuery(l sqltext.Lexer) int {
 		depth += l.Nesting()
 	}
 	return l.Start
-}
-
-// parse returns nil for what is not a query.
-func parse(ctx context.Context, session *database.Session, query string) (node, error) {
-	result, err := session.Direct(ctx, "SELECT json_serialize_sql("+sqltext.Quote(query)+")::VARCHAR")
-	if err != nil {
-		return nil, err
-	}
-	var tree node
-	decoder := json.NewDecoder(strings.NewReader(result.First().Text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&tree); err != nil {
-		return nil, fmt.Errorf("cannot read the query's structure: %w", err)
-	}
-	if statements := tree.list("statements"); len(statements) == 1 {
-		return statements[0].child("node"), nil
-	}
-	return nil, nil
 }
 
 func (w *walker) plan(ctx context.Context, session *database.Session) (*Plan, error) {

@@ -31,32 +31,32 @@ func (c *cte) find(name string) *cte {
 
 // visit walks a query, of whose rows only those that meet wanted are needed.
 func (w *walker) visit(q node, ctes *cte, wanted *Condition) {
-	definitions := q.child("cte_map").list("map")
+	definitions := q.Child("cte_map").List("map")
 	for _, definition := range definitions {
-		ctes = &cte{name: definition.text("key"), outer: ctes}
+		ctes = &cte{name: definition.Text("key"), outer: ctes}
 	}
-	if q.text("type") == "RECURSIVE_CTE_NODE" {
-		w.search(q, &cte{name: q.text("cte_name"), outer: ctes}, "cte_map")
+	if q.Text("type") == "RECURSIVE_CTE_NODE" {
+		w.search(q, &cte{name: q.Text("cte_name"), outer: ctes}, "cte_map")
 	} else {
-		if q.text("type") == "SELECT_NODE" {
-			w.from(q.child("from_table"), ctes, w.filterOf(q, wanted))
+		if q.Text("type") == "SELECT_NODE" {
+			w.from(q.Child("from_table"), ctes, w.filterOf(q, wanted))
 		}
 		w.search(q, ctes, "cte_map", "from_table")
 	}
 	// A CTE is used only by what follows it, so by now its uses are known.
 	for _, definition := range slices.Backward(definitions) {
-		body, wanted := definition.child("value"), combine(Or, ctes.uses...)
-		if len(body.items("aliases")) > 0 {
+		body, wanted := definition.Child("value"), combine(Or, ctes.uses...)
+		if len(body.Items("aliases")) > 0 {
 			wanted = nil
 		}
 		ctes = ctes.outer
-		w.visit(body.child("query").child("node"), ctes, wanted)
+		w.visit(body.Child("query").Child("node"), ctes, wanted)
 	}
 }
 
 // search visits the queries anywhere below n.
 func (w *walker) search(n node, ctes *cte, except ...string) {
-	for _, child := range n.children(except...) {
+	for _, child := range n.Children(except...) {
 		if child["cte_map"] != nil {
 			w.visit(child, ctes, nil)
 		} else {
@@ -74,33 +74,33 @@ func (w *walker) filterOf(q node, wanted *Condition) *Condition {
 		wanted = nil
 	}
 	wanted = wanted.renamed(func(column []string) []string { return sourceOf(q, column[0]) })
-	return combine(And, wanted, w.condition(q.child("where_clause"), false))
+	return combine(And, wanted, w.condition(q.Child("where_clause"), false))
 }
 
 // rowsAreIndependent reports whether leaving some rows or groups out of a SELECT leaves the others as they were.
 func rowsAreIndependent(q node) bool {
-	for _, modifier := range q.list("modifiers") {
-		if kind := modifier.text("type"); kind != "ORDER_MODIFIER" && (kind != "DISTINCT_MODIFIER" || len(modifier.items("distinct_on_targets")) > 0) {
+	for _, modifier := range q.List("modifiers") {
+		if kind := modifier.Text("type"); kind != "ORDER_MODIFIER" && (kind != "DISTINCT_MODIFIER" || len(modifier.Items("distinct_on_targets")) > 0) {
 			return false
 		}
 	}
-	return q["qualify"] == nil && !slices.ContainsFunc(q.list("select_list"), func(item node) bool {
-		return item.contains(func(e node) bool { return e.text("class") == "WINDOW" })
+	return q["qualify"] == nil && !slices.ContainsFunc(q.List("select_list"), func(item node) bool {
+		return item.Contains(func(e node) bool { return e.Text("class") == "WINDOW" })
 	})
 }
 
 // sourceOf returns the column that a SELECT passes on unchanged under a name, or nil.
 func sourceOf(q node, name string) []string {
-	for _, item := range q.list("select_list") {
-		column := item.texts("column_names")
+	for _, item := range q.List("select_list") {
+		column := item.Texts("column_names")
 		switch {
-		case item.text("class") == "STAR":
+		case item.Text("class") == "STAR":
 			return throughStar(q, item, name)
-		case item.contains(func(e node) bool { return e.text("class") == "STAR" || e.text("function_name") == "unnest" }):
+		case item.Contains(func(e node) bool { return e.Text("class") == "STAR" || e.Text("function_name") == "unnest" }):
 			return nil // It may make a column of any name.
-		case column != nil && same(cmp.Or(item.text("alias"), column[len(column)-1]), name):
+		case column != nil && same(cmp.Or(item.Text("alias"), column[len(column)-1]), name):
 			return column
-		case same(item.text("alias"), name):
+		case same(item.Text("alias"), name):
 			return nil
 		}
 	}
@@ -108,13 +108,13 @@ func sourceOf(q node, name string) []string {
 }
 
 func throughStar(q, star node, name string) []string {
-	changes := len(star.items("replace_list")) + len(star.items("rename_list")) + len(star.items("qualified_exclude_list"))
+	changes := len(star.Items("replace_list")) + len(star.Items("rename_list")) + len(star.Items("qualified_exclude_list"))
 	switch {
-	case changes > 0 || star["columns"] == true || sqltext.IndexName(star.texts("exclude_list"), name) >= 0:
+	case changes > 0 || star["columns"] == true || sqltext.IndexName(star.Texts("exclude_list"), name) >= 0:
 		return nil
-	case star.text("relation_name") != "":
-		return []string{star.text("relation_name"), name}
-	case q.child("from_table").text("type") == "JOIN":
+	case star.Text("relation_name") != "":
+		return []string{star.Text("relation_name"), name}
+	case q.Child("from_table").Text("type") == "JOIN":
 		return nil // Several of its tables may have the name.
 	}
 	return []string{name}
@@ -122,38 +122,38 @@ func throughStar(q, star node, name string) []string {
 
 // from walks an item of a FROM clause.
 func (w *walker) from(item node, ctes *cte, filter *Condition) {
-	if item["sample"] != nil || len(item.items("column_name_alias")) > 0 {
+	if item["sample"] != nil || len(item.Items("column_name_alias")) > 0 {
 		filter = nil
 	}
 	own := func() *Condition {
 		return filter.renamed(func(column []string) []string {
-			if len(column) == 1 || len(column) == 2 && same(column[0], cmp.Or(item.text("alias"), item.text("table_name"))) {
+			if len(column) == 1 || len(column) == 2 && same(column[0], cmp.Or(item.Text("alias"), item.Text("table_name"))) {
 				return column[len(column)-1:]
 			}
 			return nil
 		})
 	}
-	switch item.text("type") {
+	switch item.Text("type") {
 	case "JOIN":
 		w.join(item, ctes, filter)
 	case "SUBQUERY":
-		w.visit(item.child("subquery").child("node"), ctes, own())
+		w.visit(item.Child("subquery").Child("node"), ctes, own())
 	case "BASE_TABLE":
 		w.table(item, ctes, own())
 	case "PIVOT":
-		w.from(item.child("source"), ctes, nil)
+		w.from(item.Child("source"), ctes, nil)
 	default:
 		w.search(item, ctes)
 	}
 }
 
 func (w *walker) join(join node, ctes *cte, filter *Condition) {
-	on := w.condition(join.child("condition"), false)
+	on := w.condition(join.Child("condition"), false)
 	both := combine(And, filter, on)
 	var left, right *Condition
-	switch kind := join.text("join_type"); {
-	case join.text("ref_type") == "POSITIONAL":
-	case join.text("ref_type") == "ASOF":
+	switch kind := join.Text("join_type"); {
+	case join.Text("ref_type") == "POSITIONAL":
+	case join.Text("ref_type") == "ASOF":
 		// Without its nearest row, a row would match a farther one.
 		if kind == "INNER" || kind == "LEFT" {
 			left = filter
@@ -171,8 +171,8 @@ func (w *walker) join(join node, ctes *cte, filter *Condition) {
 	case kind == "ANTI":
 		left, right = filter, on
 	}
-	w.from(join.child("left"), ctes, withoutMerged(left, join.child("right")))
-	w.from(join.child("right"), ctes, withoutMerged(right, join.child("left")))
+	w.from(join.Child("left"), ctes, withoutMerged(left, join.Child("right")))
+	w.from(join.Child("right"), ctes, withoutMerged(right, join.Child("left")))
 	w.search(join, ctes, "left", "right")
 }
 
@@ -187,12 +187,12 @@ func withoutMerged(c *Condition, other node) *Condition {
 }
 
 func merges(item node, name string) bool {
-	return item.text("type") == "JOIN" && (item.text("ref_type") == "NATURAL" || sqltext.IndexName(item.texts("using_columns"), name) >= 0 ||
-		merges(item.child("left"), name) || merges(item.child("right"), name))
+	return item.Text("type") == "JOIN" && (item.Text("ref_type") == "NATURAL" || sqltext.IndexName(item.Texts("using_columns"), name) >= 0 ||
+		merges(item.Child("left"), name) || merges(item.Child("right"), name))
 }
 
 func (w *walker) table(item node, ctes *cte, filter *Condition) {
-	name := slices.DeleteFunc(sqltext.Name{item.text("catalog_name"), item.text("schema_name"), item.text("table_name")}, func(part string) bool { return part == "" })
+	name := slices.DeleteFunc(sqltext.Name{item.Text("catalog_name"), item.Text("schema_name"), item.Text("table_name")}, func(part string) bool { return part == "" })
 	if len(name) == 0 {
 		return
 	}
@@ -202,7 +202,7 @@ func (w *walker) table(item node, ctes *cte, filter *Condition) {
 	}
 	// A quoted file name is not found, and stays as it is.
 	if written, found := w.span(item, name[len(name)-1]); found {
-		w.tables = append(w.tables, Table{Name: name, Written: written, Aliased: item.text("alias") != "", Time: filter.renamed(func(column []string) []string {
+		w.tables = append(w.tables, Table{Name: name, Written: written, Aliased: item.Text("alias") != "", Time: filter.renamed(func(column []string) []string {
 			if same(column[0], TimeColumn) {
 				return column
 			}
