@@ -46,3 +46,18 @@ func TestStatementsOnAWholeIndexedTable(t *testing.T) {
 	db.Gives("GIGAPI SUMMARIZE weather", db.Run("SUMMARIZE FROM 'w/a.parquet'"))
 	db.Gives("CREATE TABLE own AS FROM range(2); GIGAPI COPY own TO 'own.csv'", "2")
 }
+
+func TestAnInfiniteConstant(t *testing.T) {
+	db := withWeather(t)
+	db.Gives("GIGAPI SELECT count(*) FROM weather WHERE v BETWEEN -1e999 AND 1e999", "3")
+	db.Gives("CREATE VIRTUAL TABLE vt USING parquet('w'); SELECT max(rowid) FROM vt WHERE v < 1e999", "3")
+}
+
+func TestCopyingAVirtualTableAmongItsFilesRepeatsNoRow(t *testing.T) {
+	db := withWeather(t)
+	db.Run("CREATE VIRTUAL TABLE vt USING parquet('w')")
+	for range 3 {
+		db.Gives("COPY vt TO 'w/all.parquet'", "3")
+	}
+	db.Gives("COPY vt (v) TO 'v.csv'; SELECT DISTINCT * FROM 'v.csv' ORDER BY v", "0 1 2")
+}

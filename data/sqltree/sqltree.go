@@ -4,7 +4,6 @@ package sqltree
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -26,19 +25,18 @@ func Parse(ctx context.Context, session *database.Session, query string, sparse 
 		return nil, err
 	}
 	var root Node
-	decoder := json.NewDecoder(strings.NewReader(found.First().Text))
+	// DuckDB writes a constant such as 1e999 as a word that JSON lacks.
+	text := strings.NewReplacer(`"value":Infinity`, `"value":1e999`, `"value":-Infinity`, `"value":-1e999`).Replace(found.First().Text)
+	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	if err := decoder.Decode(&root); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
+		return nil, fmt.Errorf("cannot read the query's structure: %w", err)
 	}
 	if statements := root.List("statements"); len(statements) == 1 {
 		return statements[0].Child("node"), nil
 	}
 	return nil, nil
 }
-
-// ErrUnreadable is for a tree that is not JSON, as when a constant is infinite.
-var ErrUnreadable = errors.New("cannot read the query's structure")
 
 // Text returns a field that is a string.
 func (n Node) Text(key string) string {

@@ -57,7 +57,7 @@ func (q *query) readWhere(ctx context.Context, session *database.Session, sql st
 		starts[i] = len(probe) + 1
 		probe += "(" + part.In(sql) + "),"
 	}
-	parsed, err := parseTree(ctx, session, probe)
+	parsed, err := sqltree.Parse(ctx, session, probe, true)
 	expressions := parsed.List("select_list")
 	var again []sqltree.Node
 	for _, expression := range expressions {

@@ -2,7 +2,6 @@ package vtable
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"sort"
@@ -48,7 +47,7 @@ func (e *Extension) parse(ctx context.Context, session *database.Session, sql st
 	p := parser{sql: sql, tokens: sqltext.ListTokens(sql)}
 	for _, span := range embedded(sql, p.tokens) {
 		// Blanks in place of the rest keep the locations.
-		root, err := parseTree(ctx, session, strings.Repeat(" ", span[0].Start)+span.In(sql))
+		root, err := sqltree.Parse(ctx, session, strings.Repeat(" ", span[0].Start)+span.In(sql), true)
 		if err != nil {
 			return nil, err
 		}
@@ -61,15 +60,6 @@ func (e *Extension) parse(ctx context.Context, session *database.Session, sql st
 	}
 	e.parses.put(sql, p.queries, len(sql)+1000)
 	return p.queries, nil
-}
-
-// parseTree returns nil for a query that cannot be read, which is then a plain scan.
-func parseTree(ctx context.Context, session *database.Session, sql string) (sqltree.Node, error) {
-	root, err := sqltree.Parse(ctx, session, sql, true)
-	if errors.Is(err, sqltree.ErrUnreadable) {
-		return nil, nil
-	}
-	return root, err
 }
 
 // embedded finds the outermost queries in a statement, since DuckDB gives no tree of any other kind.

@@ -34,6 +34,9 @@ type rewriter struct {
 }
 
 func (e *Extension) query(ctx context.Context, st *database.Statement) error {
+	if err := e.copyAsQuery(ctx, st); err != nil {
+		return err
+	}
 	sql, foreign := respell(st.SQL)
 	queries, err := e.parse(ctx, st.Session, sql)
 	if err != nil {

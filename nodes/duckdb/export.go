@@ -2,9 +2,12 @@ package duckdb
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
+	"duckflow/data/database"
 	"duckflow/data/files"
+	"duckflow/data/vtable"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
 )
@@ -34,6 +37,11 @@ func newExport(h node.Host) (node.Node, error) {
 	return &transferNode{client, func(msg *message.Object) (Query, error) {
 		name, tableErr := table.Table(msg)
 		path, fileErr := file.Text(msg)
-		return files.Export{Table: name, Path: path, Format: format, Options: settings.WriteOptions}.Run, cmp.Or(tableErr, fileErr)
+		return func(ctx context.Context, session *database.Session) (*database.Result, error) {
+			if err := vtable.CheckOutput(ctx, session, name, path); err != nil {
+				return nil, err
+			}
+			return files.Export{Table: name, Path: path, Format: format, Options: settings.WriteOptions}.Run(ctx, session)
+		}, cmp.Or(tableErr, fileErr)
 	}}, errors.Join(tableErr, fileErr, settings.Check())
 }

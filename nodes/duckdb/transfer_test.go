@@ -39,3 +39,13 @@ func TestImportAndExportTakeSQLFromTheMessage(t *testing.T) {
 	require.Equal(t, []string{`[{"Count":3}]`}, r.run("save", fmt.Sprintf(`{export: "COPY (FROM range(3)) TO '%s'"}`, path)))
 	require.Equal(t, []string{`[{"Count":3}]`}, r.run("load", fmt.Sprintf(`{import: "CREATE TABLE t AS FROM '%s'"}`, path)))
 }
+
+func TestAVirtualTableIsNotExportedAmongItsOwnFilesTwice(t *testing.T) {
+	t.Chdir(t.TempDir())
+	r := startRig(t, fields{"id": "export", "type": "duckdb export", "duckdbexport": "export-parquet", "exporttablename": "vt", "duckdbexportfile": "all.parquet"})
+	r.rows("COPY (FROM range(3)) TO 'a.parquet'; CREATE VIRTUAL TABLE vt USING parquet('*.parquet')")
+	r.run("export", "{}")
+	r.Send("export", "{}")
+	require.Contains(t, r.failure(), "exporting to it would repeat rows")
+	require.Equal(t, `[{"n":3}]`, r.rows("SELECT count(*) AS n FROM 'all.parquet'"))
+}
