@@ -61,3 +61,13 @@ func TestCopyingAVirtualTableAmongItsFilesRepeatsNoRow(t *testing.T) {
 	}
 	db.Gives("COPY vt (v) TO 'v.csv'; SELECT DISTINCT * FROM 'v.csv' ORDER BY v", "0 1 2")
 }
+
+func TestAnUnfinishedCopyMatchesNoGlobAndKeepsItsFormat(t *testing.T) {
+	db := withWeather(t)
+	for _, ending := range []string{".csv", ".tsv", ".json", ".jsonl", ".ndjson.gz", ".csv.zst", ".parquet"} {
+		query := "COPY (SELECT count(*) AS n, 1 AS m FROM glob('**/*" + ending + "') WHERE contains(file, 'partial')) TO "
+		db.Run(query + "'ours" + ending + "';" + query + "'plain" + ending + "' (USE_TMP_FILE true)")
+		db.Gives("FROM 'ours"+ending+"'", "0|1")
+		db.Gives("SELECT count(DISTINCT content) FROM read_blob('*"+ending+"')", "1")
+	}
+}

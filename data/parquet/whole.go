@@ -18,8 +18,7 @@ func (s statement) wholeCopy(ctx context.Context, c copyTo, target string, splic
 		options = append(options, option.In(s.sql))
 	}
 	return files.WriteWhole(files.Canonical(target), func(temporary string) error {
-		// DuckDB takes the format and the compression from the name's ending.
-		named := temporary + filepath.Ext(strings.TrimSuffix(target, filepath.Ext(target))) + filepath.Ext(target)
+		named := temporary + unmatchedEnding(target)
 		if err := os.Rename(temporary, named); err != nil {
 			return err
 		}
@@ -29,4 +28,15 @@ func (s statement) wholeCopy(ctx context.Context, c copyTo, target string, splic
 		}
 		return err
 	})
+}
+
+// unmatchedEnding returns the ending from which DuckDB takes a target's format and compression. It reads the
+// format in any letter case, so one capital keeps a glob such as **/*.parquet from the unfinished file.
+func unmatchedEnding(target string) string {
+	format, compression := filepath.Ext(target), ""
+	if format == ".gz" || format == ".zst" {
+		format, compression = filepath.Ext(strings.TrimSuffix(target, format)), format
+	}
+	capital := min(len(format), 2)
+	return strings.ToUpper(format[:capital]) + strings.ToLower(format[capital:]) + compression
 }
