@@ -69,12 +69,12 @@ func (n *linkCall) Receive(msg *message.Object) error {
 	if err != nil {
 		return err
 	}
-	if !message.Get(msg, "_linkSource").ToBoolean() {
-		message.Set(msg, "_linkSource", n.host.Realm().NewArray(nil))
-	}
 	asSent := n.host.Realm().CloneMessage(msg)
 	if err := n.caller.Call(id, msg, n.timeout, func(reply *message.Object, err error) {
 		if err != nil {
+			if !message.Get(asSent, "_linkSource").ToBoolean() {
+				message.Set(asSent, "_linkSource", n.host.Realm().NewArray(nil))
+			}
 			n.host.Error(err, asSent)
 			return
 		}

@@ -51,6 +51,8 @@ type Caller struct {
 	directory *directory
 	waiting   map[string]call
 	late      func(*message.Object)
+	id        message.Value
+	frameKeys *message.Columns
 }
 
 type call struct {
@@ -63,6 +65,7 @@ type call struct {
 // nil, gets the replies that no call is waiting for.
 func NewCaller(h node.Host, late func(*message.Object)) *Caller {
 	c := &Caller{host: h, directory: directoryOf(h), waiting: map[string]call{}, late: late}
+	c.id, c.frameKeys = message.String(h.Info().ID), message.NewColumns([]string{"id", "node"})
 	c.directory.callers[h.Info().ID] = c
 	return c
 }
@@ -104,15 +107,12 @@ func (c *Caller) Call(id string, msg *message.Object, timeout time.Duration, ans
 		return fmt.Errorf("more than %d link calls are waiting for a return", maxCalls)
 	}
 	realm, callID := c.host.Realm(), message.NewID()+message.NewID()[:12]
-	stack, ok := message.AsArray(message.Get(msg, "_linkSource"))
-	if !ok {
-		stack = realm.NewArray(nil)
-		message.Set(msg, "_linkSource", stack)
+	frame := realm.NewRow(c.frameKeys, []message.Value{message.String(callID), c.id})
+	if stack, ok := message.AsArray(message.Get(msg, "_linkSource")); ok {
+		message.SetAt(stack, message.Len(stack), frame)
+	} else {
+		message.Set(msg, "_linkSource", realm.AdoptArray([]message.Value{frame}))
 	}
-	frame := realm.NewObject()
-	message.Set(frame, "id", message.String(callID))
-	message.Set(frame, "node", message.String(c.host.Info().ID))
-	message.SetAt(stack, message.Len(stack), frame)
 	timer := c.host.After(timeout, func() { c.finish(callID, nil, ErrTimeout) })
 	c.waiting[callID] = call{timer, c.host.Hold(), answer}
 	c.host.Hand(id, msg)

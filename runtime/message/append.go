@@ -12,7 +12,10 @@ import (
 	"github.com/dop251/goja/ftoa"
 )
 
-const maxText = 512 << 20
+const (
+	longText = 4 << 20 // anything shorter is allowed
+	maxText  = 512 << 20
+)
 
 // MaxText is the longest text that a value is printed as, or read into. A few
 // objects that refer to each other many times can stand for any amount of it.
@@ -20,7 +23,7 @@ const maxText = 512 << 20
 func MaxText() int { return int(min(maxText, debug.SetMemoryLimit(-1)/4)) }
 
 // TooLong reports whether a length passes [MaxText], and is quick for most.
-func TooLong(length int) bool { return length > 4<<20 && length > MaxText() }
+func TooLong(length int) bool { return length > longText && length > MaxText() }
 
 // ErrTooLong reports a text that would pass [MaxText].
 var ErrTooLong error = tooLongError{}

@@ -47,6 +47,7 @@ func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
 type jsonPrinter struct {
 	JSONFormat
 	out        []byte
+	limit      int // MaxText, once the text is long
 	open       []*Object
 	bareProtos [2]*Object // known to have no toJSON
 	// What is known of the rows printed so far.
@@ -100,6 +101,14 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 	return true
 }
 
+// tooLong is [TooLong] that asks the Go runtime only once.
+func (p *jsonPrinter) tooLong(length int) bool {
+	if p.limit == 0 && length > longText {
+		p.limit = MaxText()
+	}
+	return length > longText && length > p.limit
+}
+
 // toJSON returns o.toJSON, or nil.
 func (p *jsonPrinter) toJSON(o *Object) Value {
 	plain := direct.PlainOf(o)
@@ -144,7 +153,7 @@ func (p *jsonPrinter) container(o *Object, kind Kind) {
 		p.err = ErrCircular
 	case len(p.open) >= MaxDepth:
 		p.err = ErrTooDeep
-	case kind == KindArray && TooLong(2*Len(o)):
+	case kind == KindArray && p.tooLong(2*Len(o)):
 		p.err = ErrTooLong
 	case kind == KindArray:
 		p.list(o, Len(o), func(i int) Value { return At(o, i) })
@@ -236,7 +245,7 @@ func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 		if p.separate(start); !p.value(item(i), "", i) {
 			p.out = append(p.out, "null"...)
 		}
-		if TooLong(len(p.out)) {
+		if p.tooLong(len(p.out)) {
 			p.err = ErrTooLong
 		}
 		p.out = Reserve(p.out, start, i+1, n)
@@ -267,7 +276,7 @@ func (p *jsonPrinter) member(before int, key string, v Value) bool {
 	if !p.value(v, key, -1) {
 		p.out = p.out[:before]
 	}
-	if TooLong(len(p.out)) {
+	if p.tooLong(len(p.out)) {
 		p.err = ErrTooLong
 	}
 	return p.err == nil
