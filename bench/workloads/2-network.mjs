@@ -94,11 +94,20 @@ async function redeploy(runtime) {
 let deploys = 0;
 const largeText = JSON.stringify([{ id: "tab", type: "tab" }, ...large]);
 
-/** @param {Runtime} runtime */
+const reads = 50;
+const reply = Buffer.alloc(4 << 20);
+
+/** Reads into one buffer, since fetch would take longer than the server. @param {Runtime} runtime */
 async function readFlows(runtime) {
-  let last = new ArrayBuffer(0);
-  for (let i = 0; i < 20; i++) last = await (await fetch(`${runtime.url}/flows`)).arrayBuffer();
-  return createHash("sha1").update(Buffer.from(last)).digest("hex");
+  let size = 0;
+  const onread = { buffer: () => reply.subarray(size), callback: (/** @type {number} */ got) => (size += got) > 0 };
+  for (let i = 0; i < reads; i++) {
+    size = 0;
+    const socket = connect({ port: runtime.port, host: "127.0.0.1", onread });
+    socket.write(`GET /flows HTTP/1.0\r\nHost: 127.0.0.1:${runtime.port}\r\n\r\n`);
+    await once(socket, "close");
+  }
+  return createHash("sha1").update(reply.subarray(reply.indexOf("\r\n\r\n"), size)).digest("hex");
 }
 
 /** @type {import("../run.mjs").Workload[]} */
@@ -140,5 +149,5 @@ export default [
     around: udpOnLoopback,
   },
   onBoth("Admin API: deploy 5,000 nodes", 2, { units: 1, flow: large, drive: redeploy }),
-  onBoth("Admin API: read 5,000 nodes", 2, { units: 20, flow: large, drive: readFlows }),
+  onBoth("Admin API: read 5,000 nodes", 2, { units: reads, flow: large, drive: readFlows }),
 ];

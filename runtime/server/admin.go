@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -151,8 +150,8 @@ func readJSON(c *gin.Context, into any) error {
 func answer(c *gin.Context, v any) error { return answerText(c, storage.Compact(v)) }
 
 // answerText answers with JSON that is already written.
-func answerText(c *gin.Context, parts ...[]byte) error {
-	c.Data(http.StatusOK, "application/json; charset=utf-8", slices.Concat(parts...))
+func answerText(c *gin.Context, text []byte) error {
+	c.Data(http.StatusOK, "application/json; charset=utf-8", text)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -44,7 +45,7 @@ func (a *Admin) getFlows(c *gin.Context) error {
 	case err != nil:
 		return err
 	case v2:
-		return answerText(c, []byte(`{"flows":`), saved.Flows, []byte(`,"rev":"`+saved.Rev+`"}`))
+		return answerText(c, fmt.Appendf(nil, `{"flows":%s,"rev":%q}`, saved.Flows, saved.Rev))
 	default:
 		return answerText(c, saved.Flows)
 	}
@@ -168,7 +169,8 @@ func (a *Admin) toggleDebugNodes(c *gin.Context) error {
 	var body struct{ Nodes []string }
 	if err != nil {
 		return err
-	} else if c.ContentType() == "application/json" {
+	}
+	if c.ContentType() == "application/json" {
 		err = readJSON(c, &body)
 	} else {
 		body.Nodes = c.PostFormArray("nodes[]")

@@ -119,8 +119,11 @@ func (s *Site) Close(stopFlows func() error) error {
 	}
 	ctx, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	idle := make(chan error, 1)
-	go func() { idle <- s.server.Shutdown(ctx) }()
+	idle := make(chan struct{})
+	go func() {
+		defer close(idle)
+		_ = s.server.Shutdown(ctx) // Close follows, whatever this says.
+	}()
 	err := stopFlows()
 	select {
 	case <-idle:
