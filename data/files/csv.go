@@ -68,8 +68,12 @@ func csvColumn(i int) string { return "c" + strconv.Itoa(i) }
 
 // survey profiles a group's files, and puts a tidy copy in place of each that needs it.
 func (r *reading) survey(ctx context.Context, g *csvGroup, sample int) error {
+	var ruledOut kinds
+	if len(r.declared) == 1 && r.declared["*"] == "VARCHAR" && r.options.FooterRows.value() >= 0 {
+		ruledOut = allKinds // Neither a type nor a row of totals is to be found, so no cell is parsed.
+	}
 	for _, name := range g.files[0].names {
-		g.columns = append(g.columns, &profile{name: name})
+		g.columns = append(g.columns, &profile{name: name, ruledOut: ruledOut})
 	}
 	for _, f := range g.files {
 		limit := r.limit(sample)
