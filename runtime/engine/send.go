@@ -11,7 +11,7 @@ func (n *instance) SendTo(output int, msg *message.Object) {
 	targets := n.wires[output]
 	n.engine.route(n, targets[0], identified(msg))
 	for _, to := range targets[1:] {
-		n.engine.route(n, to, n.engine.realm.CloneMessage(msg))
+		n.engine.route(n, to, n.engine.realm.CloneForWire(msg))
 	}
 }
 
@@ -29,7 +29,7 @@ func (n *instance) SendAll(outputs [][]*message.Object) {
 					if !message.Get(msg, "_msgid").ToBoolean() {
 						message.Set(msg, "_msgid", sharedID)
 					}
-					msg = n.engine.realm.CloneMessage(msg)
+					msg = n.engine.realm.CloneForWire(msg)
 				}
 				n.engine.route(n, to, msg)
 			}

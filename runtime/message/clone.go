@@ -32,14 +32,21 @@ func (r *Realm) Clone(v Value) Value {
 }
 
 // CloneMessage is Clone, except that the copy shares msg.req and msg.res.
-func (r *Realm) CloneMessage(msg *Object) *Object { return r.cloneMessage(msg, nil) }
+func (r *Realm) CloneMessage(msg *Object) *Object { return (&cloner{realm: r}).message(msg) }
+
+// CloneForWire is [Realm.CloneMessage], except that Buffers share their bytes
+// with the original's, as they do between Node-RED's branches.
+func (r *Realm) CloneForWire(msg *Object) *Object {
+	return (&cloner{realm: r, sharesBytes: true}).message(msg)
+}
 
 // CloneMessage is [Realm.CloneMessage] for one of many similar messages: its
 // plain objects become rows that share their keys with those of the others.
-func (b *Builder) CloneMessage(msg *Object) *Object { return b.realm.cloneMessage(msg, b) }
+func (b *Builder) CloneMessage(msg *Object) *Object {
+	return (&cloner{realm: b.realm, shapes: b}).message(msg)
+}
 
-func (r *Realm) cloneMessage(msg *Object, shapes *Builder) *Object {
-	c := cloner{realm: r, shapes: shapes}
+func (c *cloner) message(msg *Object) *Object {
 	own := OwnOf(msg)
 	for _, key := range [...]string{"req", "res"} {
 		if live, ok := own.Get(key).(*Object); ok {
@@ -50,9 +57,10 @@ func (r *Realm) cloneMessage(msg *Object, shapes *Builder) *Object {
 }
 
 type cloner struct {
-	realm  *Realm
-	depth  int
-	shapes *Builder // when set, plain objects become rows
+	realm       *Realm
+	depth       int
+	sharesBytes bool
+	shapes      *Builder // when set, plain objects become rows
 	// Most messages hold a few objects; a map would cost more than the copy.
 	few   [16][2]*Object
 	count int
@@ -121,7 +129,10 @@ func (c *cloner) copy(o *Object) *Object {
 		return c.array(o)
 	case KindBuffer:
 		b, _ := AsBytes(o)
-		copied := r.NewBuffer(bytes.Clone(b))
+		if !c.sharesBytes || isPlainUint8Array(o) {
+			b = bytes.Clone(b)
+		}
+		copied := r.NewBuffer(b)
 		_ = copied.SetPrototype(o.Prototype())
 		return c.remember(o, copied)
 	case KindDate:
