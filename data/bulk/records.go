@@ -82,7 +82,8 @@ func (w *Writer) record(ctx context.Context, e entry, key layoutKey, values []va
 			return err
 		}
 	}
-	row := append(w.scratch[:0], l.blank...)
+	w.scratch = append(w.scratch[:0], l.blank...)
+	row := w.scratch
 	for field, cell := range l.cells {
 		row[cell] = values[field]
 	}
@@ -92,7 +93,6 @@ func (w *Writer) record(ctx context.Context, e entry, key layoutKey, values []va
 			*v = value.Value{Kind: value.JSON, Text: string(v.AppendJSON(nil))}
 		}
 	}
-	w.scratch = row
 	return w.addPlanned(ctx, e, l.plan, row)
 }
 

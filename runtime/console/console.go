@@ -48,7 +48,7 @@ func (c *Console) Debug(from node.Info, d node.Debug) {
 	case err != nil:
 		printed = message.AppendQuoted(append(line, `null,"error":`...), err.Error())
 	case len(printed) == len(line):
-		printed = append(line, "null"...)
+		printed = append(printed, "null"...)
 	}
 	printed = append(printed, "}\n"...)
 	if cap(printed) <= c.out.Size() {

@@ -75,7 +75,7 @@ const writeAheadLog = "data.duckdb.wal"
 
 // crashed returns a device that was killed with rows in DuckDB's log.
 func crashed(t *testing.T, rows *ledger, last string) *device {
-	d := serve(t, withDatabase(ping(), logger("insert", insert("readings"))))
+	d := serve(t, withDatabase(ping(), logger("insert", insertReadings())))
 	d.must(d.sql(createReadings + "; CHECKPOINT"))
 	for range 20 {
 		d.must(rows.post(d, "/insert"))

@@ -89,7 +89,7 @@ func TestFullDisk(t *testing.T) {
 }
 
 func TestStartOnAFullDisk(t *testing.T) {
-	rows, d := new(ledger), newDevice(t, smallDisk(t), withDatabase(ping(), logger("insert", insert("readings"))))
+	rows, d := new(ledger), newDevice(t, smallDisk(t), withDatabase(ping(), logger("insert", insertReadings())))
 	d.start()
 	d.must(d.sql(createReadings))
 	d.fill(50 << 10)

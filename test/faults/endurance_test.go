@@ -20,7 +20,7 @@ func loggingFlow(version, peerPort int) flow {
 	return withDatabase(ping(),
 		chain(fmt.Sprint("new", version), once(), function(`context.set("n", 1); setInterval(() => {}, 1000); node.status({text: "up"})`)),
 		chain("log", every(0.005), function(`const n = (flow.get("n") ?? 0) + 1; flow.set("n", n); return {payload: {batch: n, i: 0, note: "x" + n}}`),
-			insert("readings").with("create", true), jsonata("payload.note"), fields{"type": "debug", "active": true},
+			insertReadings().with("create", true), jsonata("payload.note"), fields{"type": "debug", "active": true},
 		),
 		chain("file", every(0.5), fields{"type": "file", "filename": "lines.txt", "filenameType": "str", "overwriteFile": "false"}),
 		chain("wait", every(0.1), fields{"type": "delay", "pauseType": "delay", "timeout": 0.05, "timeoutUnits": "milliseconds"},

@@ -79,8 +79,8 @@ func query(mode, sql string) fields {
 	return fields{"type": "duckdb-sql", "mydb": "db", "sqlquery": mode, "sql": sql}
 }
 
-func insert(table string) fields {
-	return fields{"type": "duckdb insert", "mydb": "db", "table": table}
+func insertReadings() fields {
+	return fields{"type": "duckdb insert", "mydb": "db", "table": "readings"}
 }
 
 func transform(code string) fields {

@@ -43,7 +43,7 @@ func busyFlow(version int) flow {
 		n["z"] = "vault"
 	}
 	return withDatabase(append(f, secret),
-		logger("insert", insert("readings")),
+		logger("insert", insertReadings()),
 		endpoint("run", transform(fmt.Sprintf(`const run = msg.payload.n
 			msg.beforeProc = "DELETE FROM copy"
 			msg.procQuery = "FROM source LIMIT %d"

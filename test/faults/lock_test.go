@@ -21,7 +21,7 @@ func TestLockedDatabase(t *testing.T) {
 	holder := serve(t, withDatabase())
 	holder.must(holder.sql(createReadings))
 	shown := chain("status", fields{"type": "status", "scope": []string{"insert2"}}, function(`node.warn("status " + msg.status.fill)`))
-	rows, d := new(ledger), newDevice(t, t.TempDir(), withDatabase(ping(), shown, logger("insert", insert("readings"))))
+	rows, d := new(ledger), newDevice(t, t.TempDir(), withDatabase(ping(), shown, logger("insert", insertReadings())))
 	require.NoError(t, os.Symlink(holder.path("data.duckdb"), d.path("data.duckdb")))
 	d.start()
 	assert.Regexp(t, `(?i)lock.*PID \d+`, rows.post(d, "/insert").body)
@@ -40,7 +40,7 @@ func TestRedeploysUnderLoad(t *testing.T) {
 	// Two config nodes spell one file differently.
 	flowOf := func(version int) flow {
 		return withDatabase(flow{{"id": "alias", "type": "duckdb", "db": "./data.duckdb", "name": version / 2}},
-			logger("one", insert("readings").with("name", version)), logger("two", insert("readings").with("mydb", "alias")))
+			logger("one", insertReadings().with("name", version)), logger("two", insertReadings().with("mydb", "alias")))
 	}
 	rows, d := new(ledger), serve(t, flowOf(0))
 	d.must(d.sql(createReadings))
@@ -104,7 +104,7 @@ func TestShutdownDrains(t *testing.T) {
 	const rows = 50_000
 	d := serve(t, withDatabase(endpoint("burst",
 		function(`node.send([Array.from({length: `+asJSON(rows)+`}, (_, i) => ({payload: {i}})), msg])`).with("outputs", 2).with("wires", [][]string{{"sink0"}, {"burst2"}})),
-		chain("sink", insert("readings"))))
+		chain("sink", insertReadings())))
 	d.must(d.sql(createReadings))
 	d.must(d.post("/burst", fields{}))
 	require.Zero(t, d.terminate())
