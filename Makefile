@@ -32,7 +32,7 @@ test:
 
 # Needs the servers and the browser that .ci/run installs.
 test-integration: node_modules/.package-lock.json
-	$(GO_TEST) -race -tags integration -run Integration ./...
+	$(GO_TEST) -race -tags integration -run Integration $$(git grep -l --untracked '^func Test.*Integration' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | uniq)
 
 # Kills, starves and overloads the binary. Needs Linux, and root for the full disk.
 # FAULTS=full is the long form, SEED varies it, and ONLY selects trials by name.
