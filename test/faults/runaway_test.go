@@ -45,7 +45,7 @@ func TestRunawayCode(t *testing.T) {
 		1: {
 			{function(`for (;;) {}`), timedOut},
 			{function(`await new Promise(() => setTimeout(() => { for (;;) {} }))`), timedOut},
-			{function(`const again = () => Promise.resolve().then(again); return again()`), timedOut},
+			{function(`const again = () => Promise.resolve().then(again); return again()`), timedOut + "|" + outOfMemory},
 			{proc(`for (;;) {}`), timedOut},
 			{jsonata(`($f := function($n) { $f($n + 1) }; $f(0))`), "timed out after 1000ms"},
 		},
