@@ -54,8 +54,8 @@ test("the sidebars show warnings, odd values, context and a flood's losses", asy
   await editor.press("go");
   await editor.debugLine(/\d+ debug messages were not shown/).waitFor();
   await editor.invoke("core:show-context-tab");
-  await editor.page.locator(".red-ui-sidebar-context button:has(.fa-refresh)").nth(1).click(); // The flow's.
-  await editor.page.locator(".red-ui-sidebar-context").getByText('"once"').waitFor();
+  await editor.page.locator(".red-ui-sidebar-context-stack button:has(.fa-refresh)").nth(1).click(); // The flow's.
+  await editor.page.locator(".red-ui-sidebar-context-stack").getByText('"once"').waitFor();
 });
 
 test("a second editor's deploy is a conflict, and the flows stop and start", async (t) => {
