@@ -107,7 +107,11 @@ func (a *Admin) getPreferences(c *gin.Context) error {
 	if err := a.Flows.Dir.ReadConfig("users", &users); err != nil {
 		a.log.Warn("the editor's preferences are lost", "error", err) // An error would keep it from opening.
 	}
-	return answer(c, orEmpty(users[preferencesKey(c)]))
+	if saved := users[preferencesKey(c)]; saved != nil {
+		return answer(c, saved)
+	}
+	// Tips start as off: on a slow machine the editor's first one comes before its box exists, and throws.
+	return answer(c, gin.H{"editor": gin.H{"view": gin.H{"view-show-tips": false}}})
 }
 
 func (a *Admin) postPreferences(c *gin.Context) error {
