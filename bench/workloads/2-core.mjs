@@ -49,7 +49,8 @@ export default [
     units: 1e6,
     prepare: (dir) => writeFileSync(join(dir, "rows.csv"), csvText(1e6).trimEnd()),
     flow: endpoint("run", { type: "file in", filename: "rows.csv", filenameType: "str", format: "lines" }, { ...csv, multi: "one" },
-      { type: "switch", property: "payload.id", propertyType: "msg", rules: [{ t: "eq", v: "999999", vt: "num" }], outputs: 1 }),
+      // Not a switch, which in Node-RED takes minutes over such a backlog.
+      fn("if (msg.payload.id === 999999) return msg;")),
   }),
   onBoth("split and join of 100,000 items", 5, {
     units: count,
