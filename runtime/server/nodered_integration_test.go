@@ -55,8 +55,8 @@ func plainDir(t *testing.T, fields string) string {
 	return dir
 }
 
-// awaitDeploy covers Node-RED's answering a deploy before it has started it.
-func (p peer) awaitDeploy(path, body string) {
+// await covers Node-RED's answering before it has started a deploy or written a library entry.
+func (p peer) await(path, body string) {
 	require.Eventually(p.t, func() bool { return p.ask("GET "+path).body == body }, time.Minute, 20*time.Millisecond, "%s never gave %s", path, body)
 }
 
@@ -73,9 +73,10 @@ func TestIntegrationADirectoryGoesBothWays(t *testing.T) {
 		v2 := func(p peer) string { return p.with("Node-RED-API-Version", "v2").get("/flows") }
 		theirs, stop := nodeRED(t, dir)
 		theirs.deploy(flows("first")...)
-		theirs.awaitDeploy("/key", "first")
+		theirs.await("/key", "first")
 		theirs.get("/visits")
 		theirs.expect(204, "POST /library/local/functions/a.js", `{"name":"A","text":"return msg"}`)
+		theirs.await("/library/local/functions/a.js", "return msg")
 		saved := v2(theirs)
 		stop()
 
@@ -108,7 +109,7 @@ func TestIntegrationEndpointsAnswerAlike(t *testing.T) {
 	ours := start(t, cors).peer
 	theirs.deploy(flows...)
 	ours.deploy(flows...)
-	theirs.awaitDeploy("/ready", "yes")
+	theirs.await("/ready", "yes")
 	const json, form = "application/json", "application/x-www-form-urlencoded"
 	for _, c := range [][3]string{
 		{"GET /get/a%20b?x=1&x=2&o[p][]=3&e=&l[1]=b&l[0]=a&s=a+b"}, {"GET /GET/1/2/"}, {"GET /rest/a/b.c"}, {"HEAD /ready"}, {"OPTIONS /post"},
