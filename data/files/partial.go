@@ -2,16 +2,11 @@ package files
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
-	"duckflow/data/durable"
 )
 
 // PartialName is the name of the directory that [PartialDir] makes.
@@ -40,31 +35,4 @@ func PartialDir(dir string) (partial string, release func(), err error) {
 		return "", nil, err
 	}
 	return partial, release, nil
-}
-
-// WriteWhole has write fill a temporary file, and gives that path's name once it is on disk.
-func WriteWhole(path string, write func(temporary string) error) error {
-	if IsStream(path) {
-		return write(path)
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	partial, release, err := PartialDir(filepath.Dir(path))
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer release()
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(partial), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := write(pending.Name()); err != nil {
-		return err
-	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
-		return err
-	}
-	return durable.SyncDir(filepath.Dir(path))
 }
