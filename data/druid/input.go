@@ -12,6 +12,7 @@ import (
 
 	"duckflow/data/database"
 	"duckflow/data/files"
+	"duckflow/data/scratch"
 )
 
 // input is an inputSource with its inputFormat.
@@ -116,17 +117,16 @@ func readable(paths []string) (kept []string, err error) {
 
 // spool writes inline data out, since DuckDB's readers take only files.
 func spool(data string) (paths []string, remove func(), err error) {
-	file, err := os.CreateTemp("", "duckflow-inline-*")
+	dir, remove, err := scratch.Dir("")
 	if err != nil {
 		return nil, nil, err
 	}
-	remove = func() { _ = os.Remove(file.Name()) }
-	_, err = file.WriteString(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	path := filepath.Join(dir, "inline")
+	if err := os.WriteFile(path, []byte(data), 0o600); err != nil {
 		remove()
 		return nil, nil, err
 	}
-	return []string{file.Name()}, remove, nil
+	return []string{path}, remove, nil
 }
 
 // open finds the input's columns. A lenient reader gives an empty row for a line that is not JSON.
