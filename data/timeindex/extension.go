@@ -118,12 +118,21 @@ func (x *Extension) begin(session *database.Session) *job {
 	return j
 }
 
-func beginOn(ctx context.Context, session *database.Session) (*job, error) {
+// errReadOnly keeps a writer from adding files that the stored index would lack, and deleting those that it lists.
+var errReadOnly = errors.New("the database is read-only, so its time index cannot be changed: turn readOnly off, or keep the index in Redis")
+
+// beginWriting starts a job that changes a table's files.
+func beginWriting(ctx context.Context, session *database.Session) (*job, error) {
 	x, err := database.ExtensionOf[*Extension](ctx, session)
 	if x == nil {
 		return nil, errors.Join(err, errors.New("the time index is not available"))
 	}
-	return x.begin(session), nil
+	j := x.begin(session)
+	if s, ok := j.store.(embeddedStore); ok && s.readOnly {
+		j.end()
+		return nil, errReadOnly
+	}
+	return j, nil
 }
 
 func (j *job) end() {

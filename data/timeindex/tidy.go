@@ -94,7 +94,7 @@ func hourOf(dir string) (time.Time, bool) {
 }
 
 func (w *Writer) tidying(ctx context.Context, session *database.Session, work func(*job) error) error {
-	j, err := beginOn(ctx, session)
+	j, err := beginWriting(ctx, session)
 	if err != nil {
 		return err
 	}

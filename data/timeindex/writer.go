@@ -82,7 +82,7 @@ func (w *Writer) Write(ctx context.Context, session *database.Session, batches [
 }
 
 func (w *Writer) write(ctx context.Context, session *database.Session, batches [][]Row, failures []error) error {
-	j, err := beginOn(ctx, session)
+	j, err := beginWriting(ctx, session)
 	if err != nil {
 		return err
 	}

@@ -212,3 +212,19 @@ func TestWritesFollowATablesOwnTypes(t *testing.T) {
 		require.Equal(t, "7,BIGINT", d.rows("GIGAPI SELECT v, typeof(v) FROM m WHERE time = '2026-03-29 01:10:00'"))
 	}
 }
+
+func TestAReadOnlyIndexRefusesWriters(t *testing.T) {
+	dir := t.TempDir()
+	options := database.Options{Path: filepath.Join(dir, "index.duckdb")}
+	d := open(t, options, dir)
+	d.write(d.writer(timeindex.Policy{}), 0, 0, 2)
+	require.NoError(t, d.Close())
+
+	options.ReadOnly = true
+	d = open(t, options, dir)
+	w, before := d.writer(timeindex.Policy{Compact: true, Retention: time.Hour}), d.files()
+	require.ErrorContains(t, w.Write(t.Context(), d.Session, [][]timeindex.Row{reading(0, 2)})[0], "read-only")
+	require.ErrorContains(t, w.Tidy(t.Context(), d.Session, day.AddDate(1, 0, 0)), "read-only")
+	require.Equal(t, before, d.files())
+	require.Equal(t, "2", d.rows("GIGAPI SELECT count(*) FROM m"))
+}
