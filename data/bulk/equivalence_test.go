@@ -3,7 +3,6 @@ package bulk_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +13,8 @@ import (
 
 	"duckflow/data/bulk"
 	"duckflow/data/database"
+	_ "duckflow/test/seeded"
 )
-
-func init() {
-	// Seeded and quick by default; -rapid.seed and -rapid.checks override this.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "60")
-	_ = flag.Set("rapid.nofailfile", "true")
-}
 
 var columnTypes = map[string][]string{
 	"INTEGER":        {"1", "-7", "2.5", "3.5e0", "'12'", "TRUE", "2147483647", "'5'::INT"},

@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"duckflow/data/sqltext"
+	_ "duckflow/test/seeded"
 )
 
 // save exports the table source.
@@ -88,13 +88,6 @@ func TestParquetKeepsLongIntegers(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, b.load(Fail, ReadOptions{}, path))
 	assert.Contains(t, b.show("FROM t"), "; 12345678901234567890123|{'hugeint': [12345678901234567890123]}")
-}
-
-func init() {
-	// Seeded and quick by default; -rapid.seed and -rapid.checks override this.
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "60")
-	_ = flag.Set("rapid.nofailfile", "true")
 }
 
 func TestAnyTextComesBack(t *testing.T) {

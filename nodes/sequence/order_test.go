@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"duckflow/runtime/message"
+	_ "duckflow/test/seeded"
 )
 
 func TestOrderingAgreesWithComparison(t *testing.T) {

@@ -176,7 +176,10 @@ func (l *lake) askTrino(t *testing.T, statements ...string) (rows string) {
 	t.Helper()
 	for _, sql := range statements {
 		var err error
-		rows, err = l.tryTrino(sql)
+		l.until(t, "Trino to announce its catalogs to itself", func() bool {
+			rows, err = l.tryTrino(sql)
+			return err == nil || !strings.Contains(err.Error(), "No nodes available")
+		})
 		require.NoError(t, err, sql)
 	}
 	return rows

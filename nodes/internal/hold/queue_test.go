@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"duckflow/nodes/internal/hold"
+	_ "duckflow/test/seeded"
 )
 
 func TestQueueAgreesWithASlice(t *testing.T) {

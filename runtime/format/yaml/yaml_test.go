@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"duckflow/runtime/message"
+	_ "duckflow/test/seeded"
 )
 
 func toJSON(t require.TestingT, v message.Value) string {
