@@ -97,7 +97,7 @@ func (n *inject) Receive(msg *message.Object) error {
 	setters := n.setters
 	if list, ok := message.AsArray(message.Get(msg, userProps)); ok {
 		var props []injectProp
-		if err := flow.Decode(list.Export(), &props); err != nil {
+		if err := flow.Decode(message.Export(list), &props); err != nil {
 			return err
 		}
 		setters = nil

@@ -130,7 +130,7 @@ func (c *cursor) messageFor(row database.Row) *message.Object {
 func (c *cursor) prepare(header *database.Header) {
 	realm := c.node.Host.Realm()
 	c.node.badge.expect(c.total)
-	c.rows, c.model, c.id = cells.NewRows(realm, header), realm.RowOf(c.msg), message.String(message.NewID())
+	c.rows, c.model, c.id = cells.NewRows(realm, header), realm.ShallowCopy(c.msg), message.String(message.NewID())
 	names := []string{"id", "type", "count", "len", "index"}
 	if message.HasOwn(c.msg, "parts") {
 		c.outer, names = message.Get(c.msg, "parts"), append(names, "parts")

@@ -54,12 +54,11 @@ func newFunc(h node.Host) (node.Node, error) {
 
 // compileFunc adds what the code of a func node can use. procLine is 0 if unknown.
 func compileFunc(h node.Host, options js.Options) (script *js.Script, procLine int, err error) {
-	idiom, rows := &literals{realm: h.Realm()}, &returnedRows{realm: h.Realm()}
+	idiom := &literals{realm: h.Realm()}
 	options.Globals = map[string]func([]message.Value) (message.Value, error){
 		"sql": sqlTag(h.Realm()), literalsOf: idiom.of, literalsOfValues: idiom.ofValues,
-		rowOfValues: rows.ofValues, rowCopy: rows.copy, rowWith: rows.with,
 	}
-	options.Rewrite = func(program *js.Program) { procLine = rewriteProc(program, rows) }
+	options.Rewrite = func(program *js.Program) { procLine = rewriteProc(program) }
 	script, err = js.NewScript(h, options)
 	return script, procLine, err
 }

@@ -17,7 +17,7 @@ type rewriter struct {
 }
 
 // rewriteProc returns the line of proc's one return statement, or else of proc, or 0.
-func rewriteProc(program *js.Program, rows *returnedRows) (line int) {
+func rewriteProc(program *js.Program) (line int) {
 	r := rewriter{map[unistring.String][]ast.Expression{}, map[ast.Node]bool{}}
 	js.Walk(program, r.collect)
 	for _, proc := range r.sources[procProperty] {
@@ -27,12 +27,6 @@ func rewriteProc(program *js.Program, rows *returnedRows) (line int) {
 		}
 		line = program.File.Position(int(at.Idx0()) - 1).Line
 		r.follow(proc)
-	}
-	for _, proc := range r.sources[procProperty] {
-		rows.rewrite(proc)
-		for _, named := range r.sources[variableOf(proc)] {
-			rows.rewrite(named)
-		}
 	}
 	return line
 }

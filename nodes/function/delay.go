@@ -1,7 +1,6 @@
 package function
 
 import (
-	"cmp"
 	"container/list"
 	"fmt"
 	"math"
@@ -117,7 +116,6 @@ type delayNode struct {
 	limit      hold.Limit
 	wait       func(*message.Object) float64
 	showsCount bool
-	compactor  hold.Compactor
 	held       list.List // of delayed, as they arrived
 }
 
@@ -153,7 +151,7 @@ func (n *delayNode) Receive(msg *message.Object) error {
 
 func (n *delayNode) keep(msg *message.Object) {
 	wait := hold.Millis(n.wait(msg))
-	d := &delayed{msg: cmp.Or(n.compactor.Compact(n.host.Realm(), msg, n.held.Len()), msg)}
+	d := &delayed{msg: msg}
 	place := n.held.PushBack(d)
 	d.timer = n.host.After(wait, func() {
 		n.release(place)

@@ -55,10 +55,9 @@ func (p *pace) showLengthSoon(queue interface{ Len() int }) {
 // rateQueue passes one message an interval and queues the rest.
 type rateQueue struct {
 	pace
-	limit     hold.Limit
-	beat      *hold.Beat
-	queue     hold.Queue[queued]
-	compactor hold.Compactor
+	limit hold.Limit
+	beat  *hold.Beat
+	queue hold.Queue[queued]
 }
 
 // queued is a copy to send, and the original if a complete node will want it.
@@ -83,10 +82,7 @@ func (n *rateQueue) Receive(msg *message.Object) error {
 	if err := n.limit.Admit(n.queue.Len(), msg); err != nil && !flush && !reset {
 		return err
 	}
-	copied := n.compactor.Compact(n.host.Realm(), msg, n.queue.Len())
-	if copied == nil {
-		copied = n.host.Realm().CloneMessage(msg)
-	}
+	copied := n.host.Realm().CloneMessage(msg)
 	if flush {
 		message.Delete(copied, "flush")
 	}

@@ -126,8 +126,7 @@ func (n *in) emit(m *client.Incoming, datatype string) {
 		n.host.Error(err, r.NewRow(n.failed, []message.Value{payload, topic, qos, retain}))
 		return
 	}
-	// The cells have room for the properties that are added below.
-	msg := r.NewRow(n.received, append(make([]message.Value, 0, 7), topic, payload, qos, retain))
+	msg := r.NewRow(n.received, []message.Value{topic, payload, qos, retain})
 	if m.Properties != nil {
 		showProperties(r, msg, m.Properties)
 	}

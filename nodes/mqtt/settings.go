@@ -72,7 +72,7 @@ func savedSettings(h node.Host) (settings, error) {
 
 // with returns s as changed by the msg.broker of a connect action.
 func (s settings) with(r *message.Realm, changes *message.Object) (settings, error) {
-	if err := flow.Decode(changes.Export(), &s); err != nil {
+	if err := flow.Decode(message.Export(changes), &s); err != nil {
 		return s, err
 	}
 	if message.HasOwn(changes, "broker") && !message.HasOwn(changes, "url") {

@@ -175,7 +175,7 @@ func (r *csvReader) row(cells []csvCell, deferred bool) *message.Object {
 	if r.rows.Mark() == mark {
 		return nil
 	}
-	return r.rows.Object(mark, true)
+	return r.rows.Object(mark)
 }
 
 func (r *csvReader) sendArray(msg *message.Object, rows []message.Value) {
@@ -208,7 +208,7 @@ func (r *csvReader) sendEach(msg *message.Object, rows []message.Value, place cs
 	}
 	model := msg
 	if len(rows) > 1 {
-		model = realm.RowOf(msg)
+		model = realm.ShallowCopy(msg)
 	}
 	dropped := float64(r.Skip)
 	if r.HeaderIn {

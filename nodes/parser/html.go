@@ -56,7 +56,7 @@ func (n *htmlNode) convert(msg *message.Object, v message.Value) error {
 	if n.config.As != "multi" {
 		return n.send(msg, realm.NewArray(results))
 	}
-	model, partKeys := realm.RowOf(msg), message.NewColumns([]string{"id", "index", "count", "type", "ch"})
+	model, partKeys := realm.ShallowCopy(msg), message.NewColumns([]string{"id", "index", "count", "type", "ch"})
 	for i, result := range results {
 		if !result.ToBoolean() {
 			continue
@@ -123,5 +123,5 @@ func (n *htmlNode) result(objects *message.Builder, element *html.Node, content 
 	for _, attribute := range element.Attr {
 		objects.Add(attribute.Key, message.String(attribute.Val))
 	}
-	return objects.Object(mark, false)
+	return objects.Object(mark)
 }

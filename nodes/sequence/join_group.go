@@ -40,7 +40,7 @@ type joining struct {
 }
 
 func newJoining(realm *message.Realm, how recipe, first *message.Object, target float64) joining {
-	j := joining{recipe: how, msg: realm.RowOf(first), target: target}
+	j := joining{recipe: how, msg: realm.ShallowCopy(first), target: target}
 	if how.kind == "object" || how.kind == "merged" {
 		j.object = realm.NewObject()
 	}

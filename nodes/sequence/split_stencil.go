@@ -7,14 +7,12 @@ import (
 	"duckflow/runtime/message"
 )
 
-// stencil stamps out the messages of one sequence. It holds the message as
-// rows, so that each copy shares its keys.
+// stencil stamps out the messages of one sequence.
 type stencil struct {
 	node       *splitNode
 	msg, parts *message.Object
 	original   *message.Object
 	used       bool
-	clone      func(*message.Object) *message.Object
 	numbered   *partsTable // when set, it stands in for parts
 }
 
@@ -22,9 +20,9 @@ type stencil struct {
 func (n *splitNode) stencil(msg *message.Object, whole message.Value) *stencil {
 	realm := n.host.Realm()
 	_, _ = n.path.Set(realm, msg, message.Null)
-	s := &stencil{node: n, original: msg, clone: realm.CloneMessage, msg: realm.CloneMessage(realm.RowOf(msg))}
+	s := &stencil{node: n, original: msg, msg: realm.CloneMessage(realm.ShallowCopy(msg))}
 	_, _ = n.path.Set(realm, msg, whole)
-	s.parts = realm.RowOf(hold.Parts(s.msg))
+	s.parts = realm.ShallowCopy(hold.Parts(s.msg))
 	message.Set(s.msg, "parts", s.parts)
 	return s
 }
@@ -40,16 +38,15 @@ func (s *stencil) stamp(index int) *message.Object {
 	message.Set(s.msg, "_msgid", message.String(message.NewID()))
 	if s.numbered == nil {
 		message.Set(s.parts, "index", message.Int(index))
-		return s.clone(s.msg)
+		return s.node.host.Realm().CloneMessage(s.msg)
 	}
-	msg := s.clone(s.msg)
+	msg := s.node.host.Realm().CloneMessage(s.msg)
 	message.Set(msg, "parts", s.node.host.Realm().NewTableRow(s.numbered.columns, s.numbered, index))
 	return msg
 }
 
 // economise prepares for a long array, whose messages are all alive at once.
 func (s *stencil) economise() {
-	s.clone = s.node.host.Realm().NewBuilder().CloneMessage
 	if message.HasOwn(s.parts, "parts") { // each message needs its own copy of those
 		return
 	}
@@ -72,6 +69,8 @@ func (t *partsTable) Cell(index, column int) message.Value {
 	}
 	return message.Int(index)
 }
+
+func (t *partsTable) MayBeObject(int) bool { return false } // an object among them is shared already
 
 // last is the message to complete: Node-RED leaves the last piece in it.
 func (s *stencil) last() *message.Object {

@@ -41,7 +41,7 @@ func (n control) Receive(msg *message.Object) error {
 func (n control) apply(changes *message.Object) error {
 	p := n.port
 	l := p.settings.Line
-	if err := flow.Decode(changes.Export(), &l); err != nil {
+	if err := flow.Decode(message.Export(changes), &l); err != nil {
 		return err
 	}
 	if _, err := l.mode(); err != nil {

@@ -149,7 +149,7 @@ func (n *fileIn) sendPart(r *read, payload message.Value, last bool) {
 
 func (n *fileIn) model(msg *message.Object) *message.Object {
 	realm := n.host.Realm()
-	model := realm.RowOf(msg)
+	model := realm.ShallowCopy(msg)
 	if !n.allProps {
 		model = realm.NewObject()
 		message.Set(model, "topic", message.Get(msg, "topic"))
@@ -158,7 +158,7 @@ func (n *fileIn) model(msg *message.Object) *message.Object {
 	message.Set(model, "payload", message.Undefined)
 	message.Set(model, "parts", message.Undefined)
 	message.Set(model, "_msgid", message.Get(msg, "_msgid"))
-	return realm.RowOf(model)
+	return realm.ShallowCopy(model)
 }
 
 // parts describes the next part; count is given only with the last.
@@ -167,8 +167,7 @@ func (n *fileIn) parts(r *read, count int, last bool) *message.Object {
 	if last {
 		return n.host.Realm().NewRow(n.lastKeys, []message.Value{index, message.Int(count), n.separator, n.partType, id})
 	}
-	// The spare place is for the count that the csv node adds.
-	return n.host.Realm().NewRow(n.partKeys, append(make([]message.Value, 0, 5), index, n.separator, n.partType, id))
+	return n.host.Realm().NewRow(n.partKeys, []message.Value{index, n.separator, n.partType, id})
 }
 
 // sendEnd closes a sequence of chunks whose last one was full.

@@ -123,7 +123,7 @@ func (n *instance) Credentials(into any) error {
 func (n *instance) substitute(saved any) any {
 	return flow.Substitute(saved, func(name string) (any, bool) {
 		v := n.Env(name)
-		return v.Export(), !message.IsUndefined(v)
+		return message.Export(v), !message.IsUndefined(v)
 	})
 }
 

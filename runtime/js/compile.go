@@ -52,6 +52,7 @@ func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, e
 		u.usage = analyse(function)
 		function.Async = u.awaits || u.queuesJobs && s.options.InOrder
 		guardLengths(function, u.names)
+		s.chooseObjects(function, u.names)
 		lowerAsyncGenerators(function)
 		u.run, err = s.link(function, source, s.constants(u.names))
 	}

@@ -42,7 +42,7 @@ func (s *Script) sharedContext(scope node.ContextScope, name string) native.Func
 			if shared = s.runtime.contexts[name]; shared == nil {
 				shared = s.newContext(scope)
 				for _, method := range shared.object.Keys() {
-					native.Hide(shared.object, method, shared.object.Get(method))
+					message.SetHidden(shared.object, method, shared.object.Get(method))
 				}
 				shared.addSeed()
 				s.runtime.contexts[name] = shared

@@ -80,6 +80,6 @@ func controlCall(at file.Idx, method unistring.String, argument ast.Expression) 
 	return callAt(at, &ast.DotExpression{Left: control, Identifier: ast.Identifier{Name: method, Idx: at}}, argument)
 }
 
-func callAt(at file.Idx, callee, argument ast.Expression) ast.Expression {
-	return &ast.CallExpression{Callee: callee, LeftParenthesis: at, ArgumentList: []ast.Expression{argument}, RightParenthesis: at}
+func callAt(at file.Idx, callee ast.Expression, args ...ast.Expression) ast.Expression {
+	return &ast.CallExpression{Callee: callee, LeftParenthesis: at, ArgumentList: args, RightParenthesis: at}
 }

@@ -151,7 +151,7 @@ func (s *Script) releasePatches() {
 		if p.original == nil {
 			message.Delete(key.prototype, key.name)
 		} else {
-			native.Hide(key.prototype, key.name, p.original)
+			message.SetHidden(key.prototype, key.name, p.original)
 		}
 	}
 }

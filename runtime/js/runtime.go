@@ -79,6 +79,7 @@ func New(realm *message.Realm, now func() time.Time, limits Limits) *Runtime {
 	vm.SetPromiseRejectionTracker(r.trackRejection)
 	r.library = globals.Install(r.kit, now, limits.HeapGrowth)
 	r.installSandbox()
+	r.installRowHelpers()
 	r.installPatchDefinitions()
 	r.installAsyncGenerators()
 	return r

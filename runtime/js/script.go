@@ -54,6 +54,7 @@ type Script struct {
 	ownPrototypes, sharedPrototypes []*goja.Object
 
 	body, initialize, finalize *unit
+	literals                   literals
 
 	node        *goja.Object // shared by the calls that need none of their own
 	running     *call        // the call that the shared node object speaks for
@@ -72,7 +73,8 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
 	s.idle.script, s.running = s, &s.idle
 	native.Attach(r.kit, s.global, r.owner, s)
-	native.Hide(s.global, "globalThis", s.global)
+	message.SetHidden(s.global, "globalThis", s.global)
+	s.installLiterals()
 	for name, f := range options.Globals {
 		r.kit.Method(s.global, name, func(c native.Call) goja.Value { return r.kit.Must(f(c.Arguments)) })
 	}

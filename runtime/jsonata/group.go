@@ -59,28 +59,17 @@ func (g *grouping) build(r *run, input value, scope *frame) value {
 	return object
 }
 
-// manyObjects is the number from which it pays for objects to share their keys.
-const manyObjects = 64
-
 // record builds an object with literal keys from one item.
 func (g *grouping) record(r *run, item value, scope *frame) value {
-	if r.objects++; r.objects < manyObjects {
-		object := r.Realm.NewObject()
-		for i, name := range g.names {
-			r.setIfAny(object, name, g.values[i](r, item, scope))
-		}
-		return object
-	}
-	if r.builder == nil {
-		r.builder = r.Realm.NewBuilder()
-	}
-	mark := r.builder.Mark()
+	var keyRoom [8]string
+	var valueRoom [8]message.Value
+	keys, values := keyRoom[:0], valueRoom[:0]
 	for i, name := range g.names {
 		if v := g.values[i](r, item, scope); v != nil {
-			r.builder.Add(name, r.export(v))
+			keys, values = append(keys, name), append(values, r.export(v))
 		}
 	}
-	return r.builder.Object(mark, true)
+	return r.Realm.NewRecord(keys, values)
 }
 
 func (r *run) setIfAny(object *message.Object, key string, v value) {

@@ -83,9 +83,6 @@ type run struct {
 	// exported finds the functions that were stored in objects again.
 	exported map[*message.Object]*function
 	finished bool
-	// objects counts those built; builder takes over once there are many.
-	objects int
-	builder *message.Builder
 	// lastText and lastJoined are the latest results of & and $append, with room
 	// to spare, so that adding to a result in a loop does not take quadratic time.
 	lastText   strings.Builder

@@ -3,19 +3,11 @@ package message
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
-// LargeText is the size of a document from which its records are made as
-// rows. Below it, working out the shared key lists would not pay.
+// LargeText is the size of a document from which its records leave their
+// cells in it until they are read.
 const LargeText = 4 << 10
-
-// Past these bounds the keys are data rather than field names.
-const (
-	maxShapeKeys     = 256
-	maxShapeBranches = 32
-	maxShapes        = 4096
-)
 
 // Builder makes the objects and arrays of a parsed document from a stack of
 // members. Note its Mark, add the members, and ask for the finished value.
@@ -23,8 +15,6 @@ type Builder struct {
 	realm  *Realm
 	keys   []string
 	values []Value
-	shapes shape
-	count  int // of shapes
 
 	deferred *deferredCells
 	places   []int32 // by member, for those whose value is nil
@@ -47,12 +37,7 @@ func (c *deferredCells) Cell(row, column int) Value {
 	return c.decoder.ValueAt(int(c.places[row+column]))
 }
 
-// shape is a list of keys, in a tree that branches on the next key.
-type shape struct {
-	key     string
-	next    []*shape
-	columns *Columns
-}
+func (c *deferredCells) MayBeObject(int) bool { return false }
 
 // Undecoded returns where cell i lies in its document, or a nil decoder if the
 // row has the value. A printer can then pass the cell on without making one.
@@ -69,12 +54,17 @@ func (r *Realm) NewBuilder() *Builder {
 	return &Builder{realm: r, keys: make([]string, 0, typical), values: make([]Value, 0, typical)}
 }
 
-// emptied returns a builder that reuses b's memory, if that is little.
-func (b *Builder) emptied() Builder {
-	if cap(b.values) > 2*maxShapeKeys {
-		return Builder{}
+// borrowBuilder returns an empty builder that reuses the last one's memory.
+func (r *Realm) borrowBuilder() Builder {
+	b := r.spare
+	b.realm, r.spare = r, Builder{}
+	return b
+}
+
+func (r *Realm) giveBack(b *Builder) {
+	if b.release(0); cap(b.values) <= 2*maxShapeKeys {
+		r.spare = Builder{keys: b.keys, values: b.values}
 	}
-	return Builder{keys: b.keys[:0], values: b.values[:0]}
 }
 
 // Mark returns the place at which the next member goes.
@@ -114,10 +104,9 @@ func (b *Builder) Array(mark int) *Object {
 	return array
 }
 
-// Object returns the members since mark as an object. With asRow, it is a
-// [Row] that shares its keys with others, unless that would change its order.
-func (b *Builder) Object(mark int, asRow bool) (o *Object) {
-	if columns := b.columns(mark, asRow); columns != nil {
+// Object returns the members since mark as an object: a [Row], if the keys suit one.
+func (b *Builder) Object(mark int) (o *Object) {
+	if columns := b.realm.shapes.columns(b.keys[mark:]); columns != nil {
 		o = b.realm.object(b.row(columns, mark))
 	} else {
 		plain := b.realm.maker.Plain(len(b.keys) - mark)
@@ -154,19 +143,6 @@ func (b *Builder) row(columns *Columns, mark int) *Row {
 	return row
 }
 
-// rowLike returns a row with o's properties, or nil if they do not suit one.
-func (b *Builder) rowLike(o *Object) *Row {
-	mark := b.Mark()
-	defer b.release(mark)
-	for key, v := range Entries(o) {
-		b.Add(key, v)
-	}
-	if columns := b.columns(mark, true); columns != nil {
-		return b.row(columns, mark)
-	}
-	return nil
-}
-
 // Doubled makes room for n more items with less copying than append does.
 func Doubled[T any](s []T, n int) []T {
 	if cap(s)-len(s) < n {
@@ -174,33 +150,3 @@ func Doubled[T any](s []T, n int) []T {
 	}
 	return s
 }
-
-func (b *Builder) columns(mark int, wanted bool) *Columns {
-	keys := b.keys[mark:]
-	if !wanted || len(keys) == 0 || len(keys) > maxShapeKeys {
-		return nil
-	}
-	at := &b.shapes
-search:
-	for i, key := range keys {
-		for _, next := range at.next {
-			if next.key == key {
-				at = next
-				continue search
-			}
-		}
-		if b.count >= maxShapes || len(at.next) >= maxShapeBranches || mayBeIndex(key) || slices.Contains(keys[:i], key) {
-			return nil
-		}
-		b.count++
-		next := &shape{key: key}
-		at.next, at = append(at.next, next), next
-	}
-	if at.columns == nil {
-		at.columns = NewColumns(slices.Clone(keys))
-	}
-	return at.columns
-}
-
-// mayBeIndex reports whether an object might list key before its other keys.
-func mayBeIndex(key string) bool { return key != "" && strings.Trim(key, "0123456789") == "" }

@@ -41,5 +41,6 @@ func (r *Realm) CallBuiltin(name string, args ...Value) (Value, error) {
 
 // SetHidden gives o a property that Keys and for…in do not list, as a method is.
 func SetHidden(o *Object, key string, v Value) {
+	MakePlain(o)
 	_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 }

@@ -13,8 +13,7 @@ import (
 // MaxDepth is the deepest nesting that is cloned, parsed or printed.
 const MaxDepth = 10_000
 
-// ManyRecords is the length of an array from which the plain objects in it are
-// cloned as rows.
+// ManyRecords is the length of an array from which it pays to prepare for its items.
 const ManyRecords = 1000
 
 // ErrTooDeep reports a value nested past [MaxDepth]. Cloning panics with it,
@@ -40,12 +39,6 @@ func (r *Realm) CloneForWire(msg *Object) *Object {
 	return (&cloner{realm: r, sharesBytes: true}).message(msg)
 }
 
-// CloneMessage is [Realm.CloneMessage] for one of many similar messages: its
-// plain objects become rows that share their keys with those of the others.
-func (b *Builder) CloneMessage(msg *Object) *Object {
-	return (&cloner{realm: b.realm, shapes: b}).message(msg)
-}
-
 func (c *cloner) message(msg *Object) *Object {
 	own := OwnOf(msg)
 	for _, key := range [...]string{"req", "res"} {
@@ -60,7 +53,6 @@ type cloner struct {
 	realm       *Realm
 	depth       int
 	sharesBytes bool
-	shapes      *Builder // when set, plain objects become rows
 	// Most messages hold a few objects; a map would cost more than the copy.
 	few   [16][2]*Object
 	count int
@@ -168,12 +160,10 @@ func (c *cloner) row(o *Object, row *Row) *Object {
 func (c *cloner) properties(o *Object) *Object {
 	proto := o.Prototype()
 	plain := proto == nil || proto == c.realm.objectProto
-	if c.shapes != nil && plain {
-		if row := c.shapes.rowLike(o); row != nil {
+	if inside := direct.PlainOf(o); inside != nil {
+		if row := c.rowLike(inside, plain); row != nil {
 			return c.row(o, row)
 		}
-	}
-	if inside := direct.PlainOf(o); inside != nil {
 		var room [4]direct.Nested
 		if copied, nested := c.realm.maker.Copy(inside, room[:0]); copied != nil {
 			c.remember(o, copied.Object())
@@ -193,16 +183,29 @@ func (c *cloner) properties(o *Object) *Object {
 	return copied
 }
 
+// rowLike returns a row with an object's properties, or nil if they do not suit one.
+func (c *cloner) rowLike(inside *direct.Plain, isPlain bool) *Row {
+	names, inOrder := inside.Names()
+	if !isPlain || !inOrder {
+		return nil
+	}
+	columns := c.realm.shapes.columns(names)
+	if columns == nil {
+		return nil
+	}
+	row := newRow(columns, len(names))
+	if !inside.Values(row.cells) {
+		return nil
+	}
+	return row
+}
+
 func (c *cloner) array(o *Object) *Object {
 	items := Items(o)
 	if !slices.ContainsFunc(items, func(item Value) bool { _, nested := item.(*Object); return nested }) {
 		return c.remember(o, c.realm.AdoptArray(items))
 	}
-	if outer := c.shapes; len(items) >= ManyRecords {
-		defer func() { c.shapes = outer }()
-		if outer == nil {
-			c.shapes = c.realm.NewBuilder()
-		}
+	if len(items) >= ManyRecords {
 		if first, ok := items[0].(*Object); ok && direct.Backing(first) != nil {
 			c.rows = Doubled(c.rows, len(items))
 		} else if c.many == nil {

@@ -29,7 +29,7 @@ func TestClone(t *testing.T) {
 func TestCloneMessageSharesTheRequest(t *testing.T) {
 	r := message.NewRealm()
 	plain := evaluate(t, r, "{req: {}, res: {}, payload: {}}").(*message.Object)
-	for _, msg := range []*message.Object{plain, r.RowOf(plain)} {
+	for _, msg := range []*message.Object{plain, r.ShallowCopy(plain)} {
 		assert.True(t, evaluate(t, r, "a.req === b.req && a.res === b.res && a.payload !== b.payload", msg, r.CloneMessage(msg)).ToBoolean())
 	}
 }

@@ -72,11 +72,12 @@ func TestMadeValuesAreOrdinary(t *testing.T) {
 	_ = r.VM().Set("original", original)
 	_ = r.VM().Set("copy", r.Clone(original))
 	_ = r.VM().Set("set", func(o *Object, key string) { Set(o, key, True) })
+	_ = r.VM().Set("plain", MakePlain)
 	got, err := r.VM().RunString(`
 		const seen = [], weak = new WeakMap([[copy, 1], [copy.a, 2]]);
 		for (const key in copy) { seen.push(key); set(copy, key + "2"); delete copy.b }
 		copy.a.sort().push(4); copy.a.length = 6; copy.a.extra = 1;
-		Object.defineProperty(copy, "g", {get: () => 5, enumerable: true});
+		plain(copy); Object.defineProperty(copy, "g", {get: () => 5, enumerable: true});
 		JSON.stringify([seen, copy, original, Object.getOwnPropertyNames(original.a), weak.get(copy), weak.get(copy.a)])`)
 	const want = `[["a","__proto__"],{"a":[1,2,3,4,null,null],"__proto__":2,"a2":true,"__proto__2":true,"g":5},` +
 		`{"a":[3,1,2],"b":4,"__proto__":2},["0","1","2","length"],1,2]`

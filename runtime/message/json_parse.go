@@ -8,8 +8,7 @@ import (
 // MaxSafeInteger is the largest whole number that no other rounds to.
 const MaxSafeInteger = 1<<53 - 1
 
-// ParseJSON is JSON.parse. Strings in the result share text's memory. In a
-// text of [LargeText] or more, the objects within arrays are rows.
+// ParseJSON is JSON.parse. Strings in the result share text's memory.
 func (r *Realm) ParseJSON(text string) (Value, error) { return r.parseJSON(text, false) }
 
 // ParseExactJSON is ParseJSON, except that a whole number beyond ±2^53
@@ -17,13 +16,12 @@ func (r *Realm) ParseJSON(text string) (Value, error) { return r.parseJSON(text,
 func (r *Realm) ParseExactJSON(text string) (Value, error) { return r.parseJSON(text, true) }
 
 func (r *Realm) parseJSON(text string, exact bool) (Value, error) {
-	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: r.spare}
-	p.members.realm, r.spare = r, Builder{}
+	p := jsonParser{jsonScanner: jsonScanner{text: text, exact: exact}, members: r.borrowBuilder()}
 	if len(text) >= LargeText {
 		p.members.Defer(&jsonDecoder{text, exact})
 	}
 	v := p.value()
-	r.spare = p.members.emptied()
+	r.giveBack(&p.members)
 	if p.next(); p.at < len(p.text) {
 		p.fail()
 	}
@@ -93,16 +91,16 @@ func (p *jsonParser) key() string {
 	return key
 }
 
-func (p *jsonParser) object(asRow bool) Value {
-	if asRow && p.last != nil {
+func (p *jsonParser) object(deferring bool) Value {
+	if deferring && p.last != nil {
 		if row := p.likeLast(); row != nil {
 			return row
 		}
 	}
-	mark, simple := p.members.Mark(), asRow
+	mark, simple := p.members.Mark(), deferring
 	for more := p.next() != '}'; more; more = p.take(',') {
 		key := p.key()
-		if c := p.next(); !asRow || c == '{' || c == '[' {
+		if c := p.next(); !deferring || c == '{' || c == '[' {
 			p.members.Add(key, p.value())
 			simple = false
 		} else {
@@ -112,7 +110,7 @@ func (p *jsonParser) object(asRow bool) Value {
 		}
 	}
 	p.expect('}')
-	o := p.members.Object(mark, asRow)
+	o := p.members.Object(mark)
 	if row, ok := AsRow(o); ok && simple && len(p.text) <= math.MaxInt32 {
 		p.last = row.columns
 	} else {

@@ -50,19 +50,12 @@ type jsonPrinter struct {
 	limit      int // MaxText, once the text is long
 	open       []*Object
 	bareProtos [2]*Object // known to have no toJSON
-	// What is known of the rows printed so far.
-	lastRow     *Object
-	lastColumns *Columns
-	labels      map[*Columns][]string
-	err         error
+	err        error
 }
 
 // value reports whether v has a JSON form. name is its key in its parent, or
 // if that is an array, index is its place.
 func (p *jsonPrinter) value(v Value, name string, index int) bool {
-	if o, ok := v.(*Object); ok && p.lastRow != nil && p.similarRow(o) {
-		return true
-	}
 	kind := KindOf(v)
 	if kind >= KindObject && kind != KindBuffer && kind != KindDate {
 		if method, ok := p.toJSON(v.(*Object)).(*Object); ok && objectKind(method) == KindFunction {
@@ -111,13 +104,15 @@ func (p *jsonPrinter) tooLong(length int) bool {
 
 // toJSON returns o.toJSON, or nil.
 func (p *jsonPrinter) toJSON(o *Object) Value {
-	plain := direct.PlainOf(o)
-	if array := direct.ArrayOf(o); array != nil {
-		plain = array.Named()
-	}
 	proto := o.Prototype()
-	if plain != nil && proto != nil && (proto == p.bareProtos[0] || proto == p.bareProtos[1]) {
-		return plain.Own("toJSON")
+	if proto != nil && (proto == p.bareProtos[0] || proto == p.bareProtos[1]) {
+		if row, ok := AsRow(o); ok {
+			return row.Get("toJSON")
+		} else if array := direct.ArrayOf(o); array != nil {
+			return array.Named().Own("toJSON")
+		} else if plain := direct.PlainOf(o); plain != nil {
+			return plain.Own("toJSON")
+		}
 	}
 	method := o.Get("toJSON")
 	if method == nil {

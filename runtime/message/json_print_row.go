@@ -1,65 +1,42 @@
 package message
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
-// similarRow prints o if it is a row like the last one, and so has no toJSON.
-func (p *jsonPrinter) similarRow(o *Object) bool {
-	row, ok := AsRow(o)
-	if !ok || row.columns != p.lastColumns || o.Prototype() != p.lastRow.Prototype() || len(p.open) >= MaxDepth || slices.Contains(p.open, o) {
-		return false
-	}
-	p.row(o, row)
-	return true
-}
-
-// labelsOf returns keys as they are printed, or nil for the first row, which may be the only one.
-func (p *jsonPrinter) labelsOf(columns *Columns) []string {
-	if p.lastRow == nil || columns.private {
-		return nil
-	}
-	labels, known := p.labels[columns]
-	if !known && len(p.labels) < maxShapes {
-		for _, name := range columns.names {
-			label := jsonPrinter{JSONFormat: p.JSONFormat}
-			label.key(name)
-			labels = append(labels, string(label.out))
+// jsonLabels returns the keys as they are printed, each after a comma.
+func (c *Columns) jsonLabels() []string {
+	if c.labels == nil {
+		c.labels = make([]string, len(c.names))
+		for i, name := range c.names {
+			c.labels[i] = string(append(AppendQuoted([]byte{','}, name), ':'))
 		}
-		if p.labels == nil {
-			p.labels = map[*Columns][]string{}
-		}
-		p.labels[columns] = labels
 	}
-	return labels
+	return c.labels
 }
 
 func (p *jsonPrinter) row(o *Object, row *Row) {
 	columns := row.columns
-	labels := p.labelsOf(columns)
-	if columns != p.lastColumns && !Has(o, "toJSON") {
-		p.lastRow, p.lastColumns = o, columns
-	}
 	start := p.begin(o, '{')
-	for i, key := range columns.names {
+	for i, label := range columns.jsonLabels() {
 		before := len(p.out)
-		if p.separate(start); labels != nil {
-			p.out = append(p.out, labels[i]...)
-		} else {
-			p.key(key)
+		switch {
+		case p.Indent != "":
+			p.separate(start)
+			p.key(columns.names[i])
+		case before == start:
+			p.out = append(p.out, label[1:]...)
+		default:
+			p.out = append(p.out, label...)
 		}
-		var v Value
-		if row.columns != columns { // a toJSON method has changed the row
-			v = Get(o, key)
-		} else if text := row.canonicalJSON(i); text != "" {
-			p.out = append(p.out, text...)
-			continue
-		} else {
-			v = row.Cell(i)
+		if row.table != nil && row.columns == columns {
+			if text := row.canonicalJSON(i); text != "" {
+				p.out = append(p.out, text...)
+				continue
+			}
 		}
-		if !p.member(before, key, v) {
+		if !p.member(before, columns.names[i], row.listed(columns, i)) {
 			return
 		}
 	}

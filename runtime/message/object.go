@@ -12,7 +12,14 @@ import (
 )
 
 // Get returns o[key], which may be inherited or undefined.
-func Get(o *Object, key string) Value { return orUndefined(o.Get(key)) }
+func Get(o *Object, key string) Value {
+	if row, ok := AsRow(o); ok {
+		if i := row.columns.find(key); i >= 0 {
+			return row.Cell(i)
+		}
+	}
+	return orUndefined(o.Get(key))
+}
 
 // Own reads several of an object's own properties, a row's at least cost.
 type Own struct {
@@ -103,6 +110,15 @@ func eachEntry(o *Object, yield func(string, Value) bool) {
 		var room [8]string
 		for _, name := range append(room[:0], names...) { // yield may change o
 			if v := plain.Listed(name); v != nil && !yield(name, v) {
+				return
+			}
+		}
+		return
+	}
+	if row, ok := AsRow(o); ok {
+		columns := row.columns
+		for i, key := range columns.names {
+			if v := row.listed(columns, i); v != nil && !yield(key, v) {
 				return
 			}
 		}

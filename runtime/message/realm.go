@@ -21,7 +21,8 @@ type Realm struct {
 	bufferProto *Object
 	newBytes    goja.Constructor
 	newDate     goja.Constructor
-	spare       Builder       // for the next JSON text
+	shapes      shapes
+	spare       Builder       // see borrowBuilder
 	compare     goja.Callable // made on first use
 }
 
@@ -50,14 +51,24 @@ func (r *Realm) Run(f func()) {
 // BufferPrototype is the prototype of every Buffer; package js fills it.
 func (r *Realm) BufferPrototype() *Object { return r.bufferProto }
 
-// NewObject returns {}.
+// NewObject returns a plain {}.
 func (r *Realm) NewObject() *Object { return r.maker.Plain(0).Object() }
+
+// NewRecord returns an object with a copy of values under keys: a [Row], if the keys suit one.
+func (r *Realm) NewRecord(keys []string, values []Value) *Object {
+	if columns := r.shapes.columns(keys); columns != nil {
+		return r.NewRow(columns, values)
+	}
+	plain := r.maker.Plain(len(keys))
+	for i, key := range keys {
+		plain.Put(key, values[i])
+	}
+	return plain.Object()
+}
 
 // NewMessage returns a message that has only an id.
 func (r *Realm) NewMessage() *Object {
-	msg := r.maker.Plain(1)
-	msg.Put("_msgid", String(NewID()))
-	return msg.Object()
+	return r.NewRow(r.shapes.ofMessage(), []Value{String(NewID())})
 }
 
 // NewArray returns an array of items, with null for nil.

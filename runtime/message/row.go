@@ -6,111 +6,34 @@ import (
 	"duckflow/runtime/message/internal/direct"
 )
 
-// maxSharedKeys bounds the key lists derived from one [Columns], so that rows
-// used as dictionaries do not grow them for ever.
-const maxSharedKeys = 16
-
-// Columns is a key list that many rows share.
-type Columns struct {
-	names    []string
-	index    map[string]int      // only for lists too long to scan
-	extended map[string]*Columns // this list with one more key
-	reduced  map[string]*Columns // this list with one key fewer
-	added    int                 // changes since the original list
-	private  bool                // belongs to one row, which may change it in place
-}
-
-// NewColumns returns a key list; names must be distinct.
-func NewColumns(names []string) *Columns {
-	c := &Columns{names: slices.Clip(names)}
-	c.reindex()
-	return c
-}
-
-// Names returns the keys in order. The caller must not change them.
-func (c *Columns) Names() []string { return c.names }
-
-func (c *Columns) reindex() {
-	c.index = nil
-	if len(c.names) > 8 {
-		c.index = make(map[string]int, len(c.names))
-		for i, name := range c.names {
-			c.index[name] = i
-		}
-	}
-}
-
-func (c *Columns) find(key string) int {
-	if c.index == nil {
-		return slices.Index(c.names, key)
-	}
-	if i, ok := c.index[key]; ok {
-		return i
-	}
-	return -1
-}
-
-func (c *Columns) with(key string) *Columns {
-	if c.private {
-		c.names = append(c.names, key)
-		if c.index == nil {
-			c.reindex()
-		} else {
-			c.index[key] = len(c.names) - 1
-		}
-		return c
-	}
-	if next, ok := c.extended[key]; ok {
-		return next
-	}
-	return c.derive(&c.extended, key, append(slices.Clip(c.names), key))
-}
-
-func (c *Columns) without(i int) *Columns {
-	if next, ok := c.reduced[c.names[i]]; ok {
-		return next
-	}
-	return c.derive(&c.reduced, c.names[i], slices.Concat(c.names[:i], c.names[i+1:]))
-}
-
-// derive returns a list of names, which other rows can find in known under key.
-func (c *Columns) derive(known *map[string]*Columns, key string, names []string) *Columns {
-	next := NewColumns(names)
-	next.added = c.added + 1
-	next.private = c.private || next.added > maxSharedKeys || len(*known) >= maxSharedKeys
-	if !next.private {
-		if *known == nil {
-			*known = map[string]*Columns{}
-		}
-		(*known)[key] = next
-	}
-	return next
-}
-
 // Table supplies the cells of rows on demand.
 type Table interface {
 	Cell(row, column int) Value
+	// MayBeObject reports whether a column's cells have an identity, which a copy of a row must share.
+	MayBeObject(column int) bool
 }
 
-// Row is an object whose keys live in a shared [Columns] and whose cells are
-// made only when read. It keeps its keys in order even if they look like
-// numbers, and it cannot be given accessors.
+// Row is an object whose keys live in a shared [Columns], and whose cells may
+// be made only when read. It takes a third of a plain object's memory and time.
+// It keeps the keys it starts with in order even if they look like numbers, and
+// turns into a plain object when asked for what only those can do; see [MakePlain].
 type Row struct {
 	shell    direct.Shell
 	columns  *Columns
 	table    Table
 	at       int
 	cells    []Value // a nil or missing cell is still in the table
-	frozen   bool
-	clonedAt uint32 // a hint that spares a cloner a map of the rows it has seen
+	clonedAt uint32  // a hint that spares a cloner a map of the rows it has seen
 }
 
 // object returns the object that row backs. It is called once for a row.
 func (r *Realm) object(row *Row) *Object { return r.maker.Dynamic(&row.shell, row) }
 
-// NewRow returns an object that takes over cells, one for each column.
+// NewRow returns an object with a copy of cells, one for each column.
 func (r *Realm) NewRow(columns *Columns, cells []Value) *Object {
-	return r.object(&Row{columns: columns, cells: cells})
+	row := newRow(columns, len(cells))
+	copy(row.cells, cells)
+	return r.object(row)
 }
 
 // NewTableRow returns row number at of table as an object.
@@ -118,21 +41,25 @@ func (r *Realm) NewTableRow(columns *Columns, table Table, at int) *Object {
 	return r.object(&Row{columns: columns, table: table, at: at})
 }
 
-// RowOf returns a row with o's own properties, whose values it shares. A row is
-// several times cheaper to clone and to keep than a plain object.
-func (r *Realm) RowOf(o *Object) *Object {
-	if row, ok := AsRow(o); ok {
-		return r.object(row.shallowCopy())
+// ShallowCopy is {...o}, but for symbol keys.
+func (r *Realm) ShallowCopy(o *Object) *Object {
+	row, ok := AsRow(o)
+	if !ok {
+		members := r.borrowBuilder()
+		defer r.giveBack(&members)
+		for key, v := range Entries(o) {
+			members.Add(key, v)
+		}
+		return members.Object(0)
 	}
-	return r.object(rowFrom(o, NewColumns(Keys(o))))
-}
-
-func rowFrom(o *Object, columns *Columns) *Row {
-	row := newRow(columns, len(columns.names))
-	for i, key := range columns.names {
-		row.cells[i] = Get(o, key)
+	if row.table != nil {
+		for i := range row.Keys() {
+			if row.Stored(i) == nil && row.table.MayBeObject(i) {
+				row.Cell(i)
+			}
+		}
 	}
-	return row
+	return r.object(row.shallowCopy())
 }
 
 // AsRow returns the Row behind o, if there is one.
@@ -164,10 +91,19 @@ func (r *Row) Cell(i int) Value {
 	return v
 }
 
+// listed returns the value under key number i of the columns that the row had
+// when a loop over them began, or nil if that key has gone since.
+func (r *Row) listed(columns *Columns, i int) Value {
+	if r.columns == columns {
+		return r.Cell(i)
+	}
+	return r.Get(columns.names[i])
+}
+
 func (r *Row) store(i int, v Value) {
 	if n := len(r.columns.names); len(r.cells) < n {
 		if cap(r.cells) < n {
-			r.cells = append(make([]Value, 0, n+n/2), r.cells...)
+			r.cells = append(make([]Value, 0, n+1+n/2), r.cells...)
 		}
 		r.cells = r.cells[:n]
 	}
@@ -179,65 +115,89 @@ func (r *Row) Get(key string) Value {
 	if i := r.columns.find(key); i >= 0 {
 		return r.Cell(i)
 	}
+	if o := r.turned(); o != nil && HasOwn(o, key) {
+		return o.Get(key)
+	}
 	return nil
 }
 
 // Set implements goja.DynamicObject.
 func (r *Row) Set(key string, v Value) bool {
-	if r.frozen {
-		return false
-	}
 	i := r.columns.find(key)
 	if i < 0 {
 		i = len(r.columns.names)
-		r.columns = r.columns.with(key)
+		if !r.toggle(key) {
+			Set(r.shell.Object(), key, orUndefined(v))
+			return true
+		}
 	}
 	r.store(i, orUndefined(v))
 	return true
 }
 
+// toggle adds or removes a key, or else makes the object plain and reports false.
+func (r *Row) toggle(key string) bool {
+	next := r.columns.toggled(key)
+	if next == nil {
+		MakePlain(r.shell.Object())
+		return false
+	}
+	r.columns = next
+	return true
+}
+
 // Has implements goja.DynamicObject.
-func (r *Row) Has(key string) bool { return r.columns.find(key) >= 0 }
+func (r *Row) Has(key string) bool {
+	if r.columns.find(key) >= 0 {
+		return true
+	}
+	o := r.turned()
+	return o != nil && HasOwn(o, key)
+}
 
 // Delete implements goja.DynamicObject.
 func (r *Row) Delete(key string) bool {
 	gone := r.columns.find(key)
-	if gone < 0 || r.frozen {
-		return gone < 0
+	if gone < 0 && r.turned() == nil {
+		return true
 	}
-	names := r.columns.names
-	cells := make([]Value, 0, len(names)-1)
-	for i := range names {
-		if i != gone {
-			cells = append(cells, r.Cell(i))
+	if r.table != nil && gone >= 0 {
+		for i := range r.columns.names {
+			r.store(i, r.Cell(i))
 		}
+		r.table, r.at = nil, 0
 	}
-	r.columns, r.cells, r.table, r.at = r.columns.without(gone), cells, nil, 0
+	if !r.toggle(key) {
+		return r.shell.Object().Delete(key) == nil
+	}
+	r.cells = slices.Delete(r.cells, gone, gone+1)
 	return true
 }
-
-// Freeze is Object.freeze.
-func (r *Row) Freeze() { r.frozen = true }
-
-// Frozen is Object.isFrozen.
-func (r *Row) Frozen() bool { return r.frozen }
 
 // Keys implements goja.DynamicObject. The caller must not change the slice.
 func (r *Row) Keys() []string { return r.columns.names }
 
 // newRow returns a row of n nil cells, in one allocation if they are few.
 func newRow(columns *Columns, n int) (r *Row) {
+	room := n
+	if len(columns.changed) > 0 { // others like it were given more keys
+		room += 2
+	}
 	switch {
-	case n == 0:
+	case n == 0 && len(columns.names) > 0:
 		r = &Row{}
-	case n <= 2:
+	case room <= 2:
 		r = rowWithRoom(func(room *[2]Value) []Value { return room[:n] })
-	case n <= 4:
+	case room <= 3:
+		r = rowWithRoom(func(room *[3]Value) []Value { return room[:n] })
+	case room <= 4:
 		r = rowWithRoom(func(room *[4]Value) []Value { return room[:n] })
-	case n <= 6:
+	case room <= 6:
 		r = rowWithRoom(func(room *[6]Value) []Value { return room[:n] })
+	case room <= 8:
+		r = rowWithRoom(func(room *[8]Value) []Value { return room[:n] })
 	default:
-		r = &Row{cells: make([]Value, n)}
+		r = &Row{cells: make([]Value, n, room)}
 	}
 	r.columns = columns
 	return r
@@ -257,9 +217,5 @@ func (r *Row) shallowCopy() *Row {
 	c := newRow(r.columns, len(r.cells))
 	c.table, c.at = r.table, r.at
 	copy(c.cells, r.cells)
-	if r.columns.private {
-		c.columns = NewColumns(slices.Clone(r.columns.names))
-		c.columns.private = true
-	}
 	return c
 }

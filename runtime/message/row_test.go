@@ -9,11 +9,12 @@ import (
 	"pgregory.net/rapid"
 
 	"duckflow/runtime/message"
+	_ "duckflow/test/seeded"
 )
 
 func TestRowsBehaveAsPlainObjects(t *testing.T) {
 	r := message.NewRealm()
-	shared := r.RowOf(evaluate(t, r, "{a: 1, b: 2}").(*message.Object))
+	shared := r.ShallowCopy(evaluate(t, r, "{a: 1, b: 2}").(*message.Object))
 	keys := rapid.SampledFrom(strings.Split("a b c d e f g h i j k é toString __proto__", " "))
 	rapid.Check(t, func(rt *rapid.T) {
 		plain, row := evaluate(t, r, "{a: 1, b: 2}").(*message.Object), r.CloneMessage(shared)

@@ -43,11 +43,11 @@ func ToMessage(realm *message.Realm, v value.Value) message.Value {
 		}
 		return realm.NewArray(items)
 	case value.Struct:
-		o := realm.NewObject()
+		members := make([]message.Value, len(v.Items))
 		for i, item := range v.Items {
-			message.Set(o, v.Keys[i], ToMessage(realm, item))
+			members[i] = ToMessage(realm, item)
 		}
-		return o
+		return realm.NewRecord(v.Keys, members)
 	}
 	return message.Null
 }
@@ -59,6 +59,8 @@ type page struct {
 }
 
 func (p *page) Cell(row, column int) message.Value { return ToMessage(p.realm, p.Value(row, column)) }
+
+func (p *page) MayBeObject(column int) bool { return !p.Types[column].IsScalar() }
 
 // Rows makes objects of the rows of one result.
 type Rows struct {
@@ -87,23 +89,4 @@ func Array(realm *message.Realm, result *database.Result) *message.Object {
 		objects = append(objects, rows.Object(row))
 	}
 	return realm.NewArray(objects)
-}
-
-// Spread returns {...v} as a row. The cells of a query's row stay unread, but
-// for those that become objects, which the two rows must share.
-func Spread(realm *message.Realm, v message.Value) *message.Object {
-	o, ok := v.(*message.Object)
-	if !ok {
-		o, _ = realm.Construct("Object", v)
-	}
-	if row, ok := message.AsRow(o); ok {
-		table, _ := row.Source()
-		source, _ := table.(*page)
-		for i := range row.Keys() {
-			if source == nil || i < len(source.Types) && !source.Types[i].IsScalar() {
-				row.Cell(i)
-			}
-		}
-	}
-	return realm.RowOf(o)
 }

@@ -72,19 +72,3 @@ func (l *Limit) tooLarge(held int, outcome string) error {
 	return node.Overflow(fmt.Sprintf("too many pending messages: they take about %d MiB, the limit of memory for one node, so %s",
 		l.scale.Bytes(held)>>20, outcome))
 }
-
-// Compactor shrinks the messages of a long backlog to a third of their size.
-// The zero value is ready for use.
-type Compactor struct{ rows *message.Builder }
-
-// Compact returns a copy of msg made of rows if many are held already, or nil.
-func (c *Compactor) Compact(realm *message.Realm, msg *message.Object, held int) *message.Object {
-	if held < message.ManyRecords {
-		c.rows = nil
-		return nil
-	}
-	if c.rows == nil {
-		c.rows = realm.NewBuilder()
-	}
-	return c.rows.CloneMessage(msg)
-}

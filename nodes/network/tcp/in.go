@@ -173,7 +173,7 @@ func (n *in) send(a arrival) {
 	h, p := n.Host, a.from
 	realm := h.Realm()
 	for _, frame := range a.frames {
-		cells := append(make([]message.Value, 0, len(n.columns.Names())), n.topic, n.format.Payload(realm, frame))
+		cells := append(make([]message.Value, 0, 6), n.topic, n.format.Payload(realm, frame))
 		if n.listens {
 			cells = append(cells, p.ip, p.port)
 		}

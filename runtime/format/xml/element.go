@@ -103,7 +103,7 @@ func (p *parser) value(e *element) message.Value {
 	case len(p.elements) == 1:
 		return v
 	}
-	p.elements[len(p.elements)-2].add(o.childKey, p.realm.RowOf(object), true)
+	p.elements[len(p.elements)-2].add(o.childKey, p.realm.ShallowCopy(object), true)
 	message.Delete(object, nameKey)
 	if keys := message.Keys(object); len(keys) == 1 && keys[0] == o.CharKey && !o.explicitCharKey {
 		return message.Get(object, o.CharKey)
@@ -131,14 +131,14 @@ func (p *parser) content(e *element) message.Value {
 		return p.empty(text)
 	}
 	for i := range e.fields {
-		if f := &e.fields[i]; f.list && len(f.values) == 1 && p.asRows() && message.KindOf(f.values[0]) == message.KindString {
+		if f := &e.fields[i]; f.list && len(f.values) == 1 && p.defers() && message.KindOf(f.values[0]) == message.KindString {
 			p.build.AddAt(f.key, len(p.singles.texts))
 			p.singles.texts = append(p.singles.texts, f.values[0])
 		} else {
 			p.build.Add(f.key, f.value(p.realm))
 		}
 	}
-	return p.build.Object(mark, p.asRows())
+	return p.build.Object(mark)
 }
 
 func (p *parser) empty(whiteSpace string) message.Value {

@@ -61,5 +61,5 @@ func (p *parser) texts(properties ...attribute) message.Value {
 	for _, property := range properties {
 		p.build.Add(property.name, message.String(property.value))
 	}
-	return p.build.Object(mark, p.asRows())
+	return p.build.Object(mark)
 }

@@ -70,8 +70,8 @@ func (p *parser) token(kind tokenKind, text string) {
 
 func (p *parser) top() *element { return p.elements[len(p.elements)-1] }
 
-// asRows reports whether an object at this depth may be one of many alike.
-func (p *parser) asRows() bool { return p.singles != nil && len(p.elements) > 1 }
+// defers reports whether an object at this depth may be one of many alike.
+func (p *parser) defers() bool { return p.singles != nil && len(p.elements) > 1 }
 
 // process passes v through the functions that an option lists.
 func (p *parser) process(functions *message.Object, v message.Value, context string) message.Value {
@@ -146,7 +146,7 @@ func (p *parser) addAttributes(e *element) {
 		}
 	}
 	if !o.mergeAttrs {
-		e.add(o.AttrKey, p.build.Object(mark, p.asRows()), false)
+		e.add(o.AttrKey, p.build.Object(mark), false)
 	}
 }
 
@@ -168,7 +168,7 @@ func (p *parser) characters(text string, cdata bool) {
 		mark := p.build.Mark()
 		p.build.Add(nameKey, message.String("__text__"))
 		p.build.Add(o.CharKey, message.String(text))
-		e.add(o.childKey, p.build.Object(mark, p.asRows()), true)
+		e.add(o.childKey, p.build.Object(mark), true)
 	}
 }
 

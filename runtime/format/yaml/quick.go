@@ -21,8 +21,6 @@ type quickParser struct {
 	realm   *message.Realm
 	members *message.Builder
 	keys    []string // of the open mappings
-	large   bool
-	lists   int // how many sequences are open
 	depth   int
 
 	line   string // what is left of the current line
@@ -40,7 +38,7 @@ func parseQuickly(realm *message.Realm, text string) (message.Value, bool) {
 			return nil, false
 		}
 	}
-	p := quickParser{realm: realm, members: realm.NewBuilder(), rest: text, large: len(text) >= message.LargeText}
+	p := quickParser{realm: realm, members: realm.NewBuilder(), rest: text}
 	if p.advance(); p.line == "---" && p.indent == 0 {
 		p.advance()
 	}
@@ -104,7 +102,7 @@ func (p *quickParser) block(parent int) (v message.Value) {
 
 func (p *quickParser) sequence(column int) message.Value {
 	mark := p.members.Mark()
-	for p.lists++; p.indent == column && p.at('-'); {
+	for p.indent == column && p.at('-') {
 		if p.consume(1); p.atLineEnd() {
 			if p.advance(); p.indent <= column {
 				p.members.Add("", message.Null)
@@ -113,7 +111,6 @@ func (p *quickParser) sequence(column int) message.Value {
 		}
 		p.members.Add("", p.block(column))
 	}
-	p.lists--
 	return p.members.Array(mark)
 }
 
@@ -147,7 +144,7 @@ func (p *quickParser) object(mark, firstKey int) message.Value {
 		}
 	}
 	p.keys = p.keys[:firstKey]
-	return p.members.Object(mark, p.large && p.lists > 0)
+	return p.members.Object(mark)
 }
 
 // key reads a scalar and its colon, if those come next.

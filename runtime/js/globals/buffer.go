@@ -20,7 +20,7 @@ func (l *Library) installBuffer() {
 		return l.bufferFrom(native.Call{Arguments: c.Arguments})
 	})
 	_ = class.SetPrototype(l.Builtin("Uint8Array"))
-	native.Hide(l.Global, "Buffer", class)
+	message.SetHidden(l.Global, "Buffer", class)
 	message.Set(class, "poolSize", message.Int(8192))
 	l.Method(class, "from", func(c native.Call) goja.Value { return l.bufferFrom(c) })
 	l.Method(class, "of", func(c native.Call) goja.Value { return l.NewBuffer(l.bytesOfList(l.NewArray(c.Arguments))) })

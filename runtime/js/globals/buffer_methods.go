@@ -73,7 +73,7 @@ func (l *Library) installBufferMethods() {
 		})
 	}
 	// Unlike a Uint8Array's, a Buffer's slice shares its memory.
-	native.Hide(l.BufferPrototype(), "slice", l.BufferPrototype().Get("subarray"))
+	message.SetHidden(l.BufferPrototype(), "slice", l.BufferPrototype().Get("subarray"))
 }
 
 func span(b []byte, start, end goja.Value) []byte {

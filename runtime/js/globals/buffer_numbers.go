@@ -54,7 +54,7 @@ func (l *Library) installNumber(name string, f numberFormat) {
 	})
 	if alias := strings.Replace(name, "UInt", "Uint", 1); alias != name {
 		for _, verb := range []string{"read", "write"} {
-			native.Hide(l.BufferPrototype(), verb+alias, l.BufferPrototype().Get(verb+name))
+			message.SetHidden(l.BufferPrototype(), verb+alias, l.BufferPrototype().Get(verb+name))
 		}
 	}
 }

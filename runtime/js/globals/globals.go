@@ -71,7 +71,7 @@ func (l *Library) symbolFor(key string) *goja.Symbol {
 // captureStackTrace is V8's, which classes of errors often call.
 func (l *Library) captureStackTrace(c native.Call) goja.Value {
 	if o := c.Argument(0).ToObject(l.VM()); !message.HasOwn(o, "stack") {
-		native.Hide(o, "stack", l.NewError("").Get("stack"))
+		message.SetHidden(o, "stack", l.NewError("").Get("stack"))
 	}
 	return nil
 }
@@ -96,25 +96,6 @@ func (l *Library) RecordMatches() {
 				return text
 			}
 			return message.String("")
-		})
-	}
-}
-
-// installRowSupport lets query rows be frozen, which goja refuses.
-func (l *Library) installRowSupport() {
-	for name, act := range map[string]func(*message.Row, goja.Value) goja.Value{
-		"freeze":            func(row *message.Row, v goja.Value) goja.Value { row.Freeze(); return v },
-		"seal":              func(_ *message.Row, v goja.Value) goja.Value { return v },
-		"preventExtensions": func(_ *message.Row, v goja.Value) goja.Value { return v },
-		"isFrozen":          func(row *message.Row, _ goja.Value) goja.Value { return message.Bool(row.Frozen()) },
-	} {
-		l.Wrap(l.Builtin("Object"), name, func(c native.Call, original native.Func) goja.Value {
-			if o, ok := c.Argument(0).(*goja.Object); ok {
-				if row, ok := message.AsRow(o); ok {
-					return act(row, o)
-				}
-			}
-			return original(c)
 		})
 	}
 }

@@ -218,5 +218,5 @@ func (l *Library) guardConstructor(name string) {
 		return o
 	})
 	_ = guarded.SetPrototype(original)
-	native.Hide(l.Global, name, guarded)
+	message.SetHidden(l.Global, name, guarded)
 }

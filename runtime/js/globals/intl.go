@@ -94,7 +94,7 @@ func (l *Library) intlClass(intl *goja.Object, name string, methods func(locales
 	l.Method(class, "supportedLocalesOf", func(c native.Call) goja.Value {
 		return l.Strings(slices.DeleteFunc(requestedTags(c.Argument(0)), func(tag string) bool { return l.findLocale(tag) == nil }))
 	})
-	native.Hide(intl, name, class)
+	message.SetHidden(intl, name, class)
 }
 
 func requestedTags(locales goja.Value) (tags []string) {

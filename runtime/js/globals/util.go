@@ -126,8 +126,10 @@ func (l *Library) callbackify(c native.Call) goja.Value {
 
 func (l *Library) inherits(c native.Call) goja.Value {
 	class, parent := l.function(c.Argument(0), "ctor"), l.function(c.Argument(1), "superCtor")
-	native.Hide(class, "super_", parent)
-	l.Check(message.Get(class, "prototype").ToObject(l.VM()).SetPrototype(message.Get(parent, "prototype").ToObject(l.VM())))
+	message.SetHidden(class, "super_", parent)
+	prototype := message.Get(class, "prototype").ToObject(l.VM())
+	message.MakePlain(prototype)
+	l.Check(prototype.SetPrototype(message.Get(parent, "prototype").ToObject(l.VM())))
 	return nil
 }
 

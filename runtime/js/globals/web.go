@@ -19,7 +19,7 @@ import (
 // domError stands for a DOMException.
 func (l *Library) domError(name, text string) *goja.Object {
 	err := l.NewError(text)
-	native.Hide(err, "name", message.String(name))
+	message.SetHidden(err, "name", message.String(name))
 	return err
 }
 
@@ -52,7 +52,7 @@ func (l *Library) structuredClone(c native.Call) goja.Value {
 
 func (l *Library) newTextEncoder() goja.Value {
 	prototype := l.NewObject()
-	native.Hide(prototype, "encoding", message.String("utf-8"))
+	message.SetHidden(prototype, "encoding", message.String("utf-8"))
 	l.Method(prototype, "encode", func(c native.Call) goja.Value {
 		var b []byte
 		if !message.IsUndefined(c.Argument(0)) {

@@ -52,7 +52,7 @@ func (k *Kit) Function(name string, f Func) *goja.Object {
 func (k *Kit) Class(name string, proto *goja.Object, construct func(goja.ConstructorCall) *goja.Object) *goja.Object {
 	class := named(k.VM().ToValue(construct), name)
 	message.Set(class, "prototype", proto)
-	Hide(proto, "constructor", class)
+	message.SetHidden(proto, "constructor", class)
 	return class
 }
 
@@ -62,13 +62,10 @@ func named(f goja.Value, name string) *goja.Object {
 	return o
 }
 
-// Hide sets a property that for…in does not show.
-func Hide(o *goja.Object, key string, v goja.Value) {
-	_ = o.DefineDataProperty(key, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
-}
-
 // Method gives o a function that for…in does not show.
-func (k *Kit) Method(o *goja.Object, name string, f Func) { Hide(o, name, k.Function(name, f)) }
+func (k *Kit) Method(o *goja.Object, name string, f Func) {
+	message.SetHidden(o, name, k.Function(name, f))
+}
 
 // Member gives o a function as an ordinary property.
 func (k *Kit) Member(o *goja.Object, name string, f Func) { message.Set(o, name, k.Function(name, f)) }
@@ -84,11 +81,11 @@ func (k *Kit) Lazy(o *goja.Object, name string, build func(reader *goja.Object) 
 	get := func(c Call) goja.Value {
 		reader := c.This.ToObject(k.VM())
 		v := build(reader)
-		Hide(reader, name, v)
+		message.SetHidden(reader, name, v)
 		return v
 	}
 	set := func(c Call) goja.Value {
-		Hide(c.This.ToObject(k.VM()), name, c.Argument(0))
+		message.SetHidden(c.This.ToObject(k.VM()), name, c.Argument(0))
 		return nil
 	}
 	_ = o.DefineAccessorProperty(name, k.VM().ToValue(get), k.VM().ToValue(set), goja.FLAG_TRUE, goja.FLAG_FALSE)
@@ -100,7 +97,7 @@ func (k *Kit) Wrap(o *goja.Object, name string, f func(c Call, original Func) go
 	original, _ := AsFunc(method)
 	wrapper := k.Function(name, func(c Call) goja.Value { return f(c, original) })
 	_ = wrapper.DefineDataProperty("length", method.Get("length"), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
-	Hide(o, name, wrapper)
+	message.SetHidden(o, name, wrapper)
 }
 
 // AsFunc returns v as a function that throws by panicking.
@@ -205,6 +202,7 @@ type sealed[T any] struct{ value T }
 
 // Attach keeps a Go value on o.
 func Attach[T any](k *Kit, o *goja.Object, key *goja.Symbol, value T) {
+	message.MakePlain(o)
 	_ = o.DefineDataPropertySymbol(key, k.VM().ToValue(&sealed[T]{value}), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
 }
 

@@ -150,6 +150,19 @@ func (m *Maker) Dynamic(s *Shell, d goja.DynamicObject) *goja.Object {
 	return o
 }
 
+// Object returns the object that lives in s.
+func (s *Shell) Object() *goja.Object { return s.header.object() }
+
+// TurnPlain makes the object an empty plain one, with room for size properties.
+func (s *Shell) TurnPlain(size int) *Plain {
+	p := &Plain{
+		class: plainClass, val: s.Object(), prototype: s.dynamic.baseDynamicObject.prototype, extensible: true,
+		values: make(map[unistring.String]goja.Value, size), propNames: make([]unistring.String, 0, size),
+	}
+	s.header.self = words{kinds.plain, unsafe.Pointer(p)}
+	return p
+}
+
 // Backing returns what backs a dynamic object, or nil for any other.
 func Backing(o *goja.Object) goja.DynamicObject {
 	if self := headerOf(o).self; self.kind == kinds.dynamic {

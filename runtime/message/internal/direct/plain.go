@@ -133,6 +133,16 @@ func (p *Plain) IsListed(name string) bool {
 	return !isSpecial(v) || (*property)(wordsOf(v).data).enumerable
 }
 
+// Values fills into with the values under [Plain.Names], unless one is not an ordinary property.
+func (p *Plain) Values(into []goja.Value) (done bool) {
+	for i, name := range p.propNames {
+		if into[i] = p.values[name]; isSpecial(into[i]) {
+			return false
+		}
+	}
+	return true
+}
+
 // Nested is a property whose value is an object.
 type Nested struct {
 	name  unistring.String
