@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"strings"
 
 	"duckflow/data/sqltext"
 )
@@ -21,6 +20,10 @@ func (c *connection) guardJoins(sql string) error {
 	if c.instance.joinsGuarded.Load() || !mayHideLimit(sql) {
 		return nil
 	}
+	return c.disableJoinFilters()
+}
+
+func (c *connection) disableJoinFilters() error {
 	const set = "SET disabled_optimizers = concat_ws(',', nullif(current_setting('disabled_optimizers'), ''), 'join_filter_pushdown')"
 	_, err := c.execute(context.Background(), set, nil, nil)
 	c.instance.joinsGuarded.Store(err == nil)
@@ -33,6 +36,9 @@ func mayHideLimit(sql string) bool {
 	if l.IsAny("ATTACH", "IMPORT") {
 		return true
 	}
+	if !sqltext.Mentions(sql, "LIMIT", "OFFSET", "FETCH") {
+		return false
+	}
 	defines := false
 	for depth := 0; l.Kind != sqltext.End; {
 		depth, defines = depth+l.Nesting(), defines || l.IsAny("VIEW", "MACRO", "FUNCTION")
@@ -44,20 +50,19 @@ func mayHideLimit(sql string) bool {
 	return false
 }
 
-// guardStoredLimits is guardJoins for the views and macros of a file.
-func (c *connection) guardStoredLimits(ctx context.Context) error {
-	if strings.HasPrefix(c.instance.path, Memory) || c.instance.storedLimitsSeen.Swap(true) {
-		return nil
-	}
-	const stored = `SELECT 1 FROM (SELECT sql FROM duckdb_views() WHERE NOT internal
-		UNION ALL SELECT macro_definition FROM duckdb_functions() WHERE NOT internal) WHERE regexp_matches(sql, ' (LIMIT|OFFSET) ')`
+// storedLimits gives a row if a view or macro of the database has a LIMIT, or
+// if that cannot be told. The plan of a copy holds their syntax trees and no
+// others, where duckdb_functions() would first describe 3,000 built-in ones.
+const storedLimits = `SELECT 1 WHERE regexp_matches(
+	json_serialize_plan('COPY FROM DATABASE "' || replace(current_database(), '"', '""') || '" TO temp (SCHEMA)'),
+	'^\{"error":true|"type":"LIMIT(_PERCENT)?_MODIFIER"')`
+
+// guardStoredLimits is guardJoins for the views and macros of a file that is being opened.
+func (c *connection) guardStoredLimits() error {
 	found := false
-	_, err := c.run(ctx, stored, nil, func(*Page) error { found = true; return nil })
-	if found {
-		_, err = c.run(ctx, "FROM (SELECT 1 LIMIT 1)", nil, nil)
+	_, err := c.execute(context.Background(), storedLimits, nil, func(*Page) error { found = true; return nil })
+	if found || err != nil {
+		return c.disableJoinFilters()
 	}
-	if err != nil {
-		c.instance.storedLimitsSeen.Store(false)
-	}
-	return err
+	return nil
 }

@@ -38,7 +38,7 @@ type instance struct {
 	// broken is set by a fatal error, after which DuckDB answers nothing until reopened.
 	broken atomic.Bool
 	// See guardJoins.
-	joinsGuarded, storedLimitsSeen atomic.Bool
+	joinsGuarded atomic.Bool
 
 	mu          sync.Mutex
 	db          duck.Database
@@ -99,7 +99,8 @@ func (in *instance) connect(options *Options) (*connection, error) {
 	if in.broken.Load() {
 		in.close()
 	}
-	switch open := in.db.Ptr != nil; {
+	open := in.db.Ptr != nil
+	switch {
 	case !open && options == nil:
 		return nil, ErrClosed
 	case !open:
@@ -115,6 +116,12 @@ func (in *instance) connect(options *Options) (*connection, error) {
 		return nil, fmt.Errorf("cannot connect to %s", in.path)
 	}
 	in.connections = append(in.connections, c)
+	if !open && !strings.HasPrefix(in.path, Memory) {
+		if err := c.guardStoredLimits(); err != nil {
+			in.close()
+			return nil, err
+		}
+	}
 	return c, nil
 }
 
@@ -179,7 +186,6 @@ func (in *instance) close() {
 	in.connections, in.extensions, in.removeSpill = nil, nil, nil
 	in.broken.Store(false)
 	in.joinsGuarded.Store(false)
-	in.storedLimitsSeen.Store(false)
 }
 
 func (c *connection) disconnect() {

@@ -75,9 +75,6 @@ func (s *Session) connection(ctx context.Context) (*connection, error) {
 	}
 	s.conn.Store(c)
 	if _, err = c.run(ctx, s.options.settings(), nil, nil); err == nil {
-		err = c.guardStoredLimits(ctx)
-	}
-	if err == nil {
 		if _, err = s.script(ctx, s.options.Startup, nil, nil); err != nil {
 			err = fmt.Errorf("start-up SQL: %w", err)
 		}

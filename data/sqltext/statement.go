@@ -1,5 +1,10 @@
 package sqltext
 
+import (
+	"slices"
+	"strings"
+)
+
 // Split returns the statements of a script, without the semicolons and
 // comments between them.
 func Split(script string) (statements []string) {
@@ -75,9 +80,28 @@ func IsShortInsert(script string) bool {
 
 // Mentions reports whether sql holds one of the given words outside its strings.
 func Mentions(sql string, words ...string) bool {
+	if !slices.ContainsFunc(words, func(word string) bool { return spells(sql, word) }) {
+		return false
+	}
 	for l := Lex(sql); l.Kind != End; l.Next() {
 		if l.IsAny(words...) {
 			return true
+		}
+	}
+	return false
+}
+
+// spells looks for an ASCII word in any case, many times faster than lexing would.
+func spells(sql, word string) bool {
+	for _, first := range [...]byte{word[0], word[0] ^ 0x20} {
+		for rest := sql; ; rest = rest[1:] {
+			at := strings.IndexByte(rest, first)
+			if at < 0 || len(rest)-at < len(word) {
+				break
+			}
+			if rest = rest[at:]; strings.EqualFold(rest[:len(word)], word) {
+				return true
+			}
 		}
 	}
 	return false
