@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"duckflow/data/scratch"
 	"duckflow/runtime/host/npm"
 )
 
@@ -43,11 +44,11 @@ func (c *child) execute() (err error) {
 		return err
 	}
 	// Only we can enter the directory, and so reach the socket.
-	dir, err := os.MkdirTemp("", "duckflow-host-")
+	dir, remove, err := scratch.Dir("")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	source, _ := fs.Sub(scripts, "child")
 	if err := os.CopyFS(dir, source); err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"duckflow/data/scratch"
 )
 
 // maxCopyBytes keeps a test in a large folder from copying it again and again.
@@ -34,11 +36,11 @@ func inFolder(dir string, inPlace bool, f func()) error {
 		return err
 	}
 	if !inPlace {
-		copied, err := os.MkdirTemp("", "duckflow-test-")
+		copied, remove, err := scratch.Dir("")
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(copied)
+		defer remove()
 		if err := copyFolder(dir, copied); err != nil {
 			return err
 		}

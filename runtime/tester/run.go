@@ -3,7 +3,6 @@ package tester
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"duckflow/data/scratch"
 	"duckflow/runtime/engine"
 	"duckflow/runtime/message"
 	"duckflow/runtime/node"
@@ -84,10 +84,13 @@ func (r *rig) run(ctx context.Context, t *test, timeout time.Duration) Result {
 	defer cancel()
 	seen := &record{watched: r.watched, arrivals: map[string][][]byte{}, statuses: map[string]node.Status{}}
 	x := &trial{rig: r, record: seen}
-	scratch := filepath.Join(os.TempDir(), "duckflow-test-"+rand.Text())
-	defer os.RemoveAll(scratch)
+	dir, remove, err := scratch.Dir("")
+	if err != nil {
+		return Result{Name: t.Name, Failures: []string{err.Error()}}
+	}
+	defer remove()
 	x.engine = engine.New(engine.Options{
-		Services: []any{node.Offline(scratch)},
+		Services: []any{node.Offline(filepath.Join(dir, "offline"))},
 		Types:    r.types, Logger: slog.New(logHandler{record: seen}), Observer: seen, Trace: seen.trace,
 		Manual: !t.Schedules, VirtualTime: true, Epoch: t.Start.Local(),
 		LookupEnv: func(name string) (string, bool) {

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+
+	"duckflow/data/scratch"
 )
 
 const (
@@ -83,11 +85,11 @@ func (m *Manager) installRuntime(ctx context.Context, node, dir string) error {
 	if err := os.MkdirAll(m.Dir, 0o755); err != nil {
 		return err
 	}
-	staging, err := os.MkdirTemp(m.Dir, runtimeDir+"-")
+	staging, remove, err := scratch.Dir(m.Dir)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(staging)
+	defer remove()
 	if err := m.npm(ctx, staging, "install", "--omit=dev", "--omit=optional", "--ignore-scripts", "--", spec); err != nil {
 		return err
 	}
