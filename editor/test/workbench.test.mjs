@@ -186,6 +186,32 @@ test("lineage follows SQL through code and messages", async (t) => {
   await editor.screenshot("lineage");
 });
 
+test("lineage leads from a written file to the globs that match it", async (t) => {
+  const written = ["./out/a.csv", "out/deep/b.csv", "out/c.json", "parts"];
+  const globs = ["out/*.csv", "out/**/[!a].{csv,json}", "parts/*/*.parquet", "out/?.parquet", "out/{*"];
+  const sql = (id, text) => ({ id, type: "duckdb-sql", sqlquery: "exec", sql: text });
+  const editor = await open(t, {
+    flows: flowWith(
+      sql("write", written.map((file) => `COPY sensors TO '${file}';`).join("")),
+      { id: "make", type: "function", func: "msg.sql = `COPY sensors TO 'out/${msg.topic}.csv'`; return msg;", wires: [["named"]], mydb: undefined },
+      { id: "named", type: "duckdb-sql" },
+      sql("read", globs.map((glob) => `FROM '${glob}';`).join("")),
+    ),
+  });
+  const data = sidebar(editor);
+  await editor.invoke("duckflow:show-data-tab");
+  await data.press("Lineage");
+  const edges = JSON.parse(await data.root.locator(".duckflow-lineage").getAttribute("data-edges"));
+  assert.deepEqual(edges.filter((edge) => edge.every((key) => /^(file|named) /.test(key))).map((edge) => edge.join(" > ").replaceAll("file ", "")), [
+    "out/a.csv > out/*.csv",
+    "named out/….csv > out/*.csv",
+    "out/deep/b.csv > out/**/[!a].{csv,json}",
+    "out/c.json > out/**/[!a].{csv,json}",
+    "named out/….csv > out/**/[!a].{csv,json}",
+    "parts > parts/*/*.parquet",
+  ]);
+});
+
 test("a read-only user sees tables, but cannot run SQL", async (t) => {
   const password = execFileSync(binary, ["hash-pw"], { input: "quack\n" }).toString().trim();
   const editor = await open(t, {

@@ -9,7 +9,7 @@ import { request } from "./api.js";
  * @property {(string | false)[]} [sql] statements that it runs
  * @property {(Place | false)[]} [reads]
  * @property {(Place | false)[]} [writes]
- * @typedef {{key: string, kind: "node" | "table" | "file" | "other" | "unknown", label: string, node: Saved}} Vertex node is the node itself, or one that uses the place
+ * @typedef {{key: string, kind: "node" | "table" | "file" | "other" | "unknown", label: string, node: Saved, path?: string}} Vertex node is the node itself, or one that uses the place; path is a file's
  * @typedef {{vertices: Vertex[], edges: [from: string, to: string][]}} Graph
  */
 
@@ -108,7 +108,44 @@ export async function traceLineage() {
       }
     }
   }
-  return { vertices: [...vertices.values()], edges: [...edges.values()] };
+  const places = [...vertices.values()];
+  return { vertices: places, edges: [...edges.values(), ...globEdges(places, [...edges.values()])] };
+}
+
+/**
+ * Leads from each file or folder that is written to the globs that read it.
+ * @param {Vertex[]} vertices
+ * @param {Graph["edges"]} edges
+ * @returns {Graph["edges"]}
+ */
+function globEdges(vertices, edges) {
+  const [read, written] = [0, 1].map((end) => new Set(edges.map((edge) => edge[end])));
+  const files = vertices.flatMap(({ key, path }) => (path ? [{ key, path }] : []));
+  const outputs = files.filter(({ key }) => written.has(key));
+  return files.filter(({ key, path }) => read.has(key) && /[*?[{]/.test(path)).flatMap((glob) => {
+    const pattern = globPattern(glob.path);
+    const found = outputs.filter(({ key, path }) => key !== glob.key && (pattern?.test(path) || glob.path.startsWith(`${path}/`)));
+    return found.map(({ key }) => /** @type {[string, string]} */ ([key, glob.key]));
+  });
+}
+
+/** @param {string} glob @returns {RegExp | undefined} nothing for one that is malformed */
+function globPattern(glob) {
+  /** @type {Record<string, string>} */
+  const wildcards = { "**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]" };
+  let braces = 0;
+  const source = glob.replace(/\*\*\/?|\[!?.[^\]]*\]|\W/gu, (part) => {
+    if (wildcards[part]) return wildcards[part];
+    if (part[0] === "[" && part.length > 1) return `[${part.slice(1, -1).replace(/[\\\]^]/g, "\\$&").replace(/^!/, "^")}]`;
+    if (part === "{") return braces++, "(?:";
+    if (part === "}" && braces) return braces--, ")";
+    return part === "," && braces ? "|" : `\\${part}`;
+  });
+  try {
+    return new RegExp(`^${source}$`);
+  } catch {
+    return undefined;
+  }
 }
 
 /**
@@ -119,11 +156,12 @@ export async function traceLineage() {
 function vertexOf({ table, file, other }, node) {
   const label = table || file || other;
   if (!label) return undefined;
+  const path = file?.replace(/^\.\/|\/$/g, "");
   // What is known only at run time is not the same as another node's.
-  if (label.includes(unknown) || /^(msg|flow|jsonata)\./.test(other ?? "")) return { key: `${node.id} ${label}`, kind: "unknown", label, node };
+  if (label.includes(unknown) || /^(msg|flow|jsonata)\./.test(other ?? "")) return { key: `${node.id} ${label}`, kind: "unknown", label, node, path };
   if (other) return { key: `other ${other}`, kind: "other", label, node };
-  if (file) return { key: `file ${file.replace(/^\.\//, "")}`, kind: "file", label, node };
-  const path = RED.nodes.node(node.mydb)?.db;
-  const database = path && path !== ":memory:" ? path : node.mydb;
+  if (file) return { key: `file ${path}`, kind: "file", label, node, path };
+  const stored = RED.nodes.node(node.mydb)?.db;
+  const database = stored && stored !== ":memory:" ? stored : node.mydb;
   return { key: `table ${database} ${label.toLowerCase().replaceAll('"', "").replace(/^main\./, "")}`, kind: "table", label, node };
 }
