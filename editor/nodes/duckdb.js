@@ -70,6 +70,7 @@ duckflow.dataNode("duckdb func", {
     duckdbfunc: { value: transform },
     duckdbfuncbatchsize: { value: 100, validate: (value) => wholeNumber(value || "") },
     commit: { value: "run" },
+    procTimeout: { value: "", validate: (value) => !value || Number(value) > 0 },
     outputs: { value: 1 },
     libs: { value: [] },
     source,

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
+	"time"
 
 	"duckflow/data/bulk"
 	"duckflow/data/database"
@@ -22,17 +24,19 @@ type funcNode struct {
 	procLine  int
 	batchSize int
 	perBatch  bool
-	source    Source // of procQuery; nil for the database
+	patience  time.Duration // with one promise of proc's
+	source    Source        // of procQuery; nil for the database
 }
 
 func newFunc(h node.Host) (node.Node, error) {
-	const defaultBatchSize = 100
+	const defaultBatchSize, defaultTimeout = 100, 60
 	settings := struct {
 		Code      string   `json:"duckdbfunc"`
 		BatchSize int      `json:"duckdbfuncbatchsize"`
 		Outputs   int      `json:"outputs"`
 		Libs      []js.Lib `json:"libs"`
 		Commit    string   `json:"commit"`
+		Timeout   float64  `json:"procTimeout"`
 	}{BatchSize: defaultBatchSize, Outputs: 1}
 	client, err := NewClient(h, &settings)
 	if err != nil {
@@ -41,10 +45,14 @@ func newFunc(h node.Host) (node.Node, error) {
 	if settings.BatchSize < 1 {
 		settings.BatchSize = defaultBatchSize
 	}
+	if settings.Timeout <= 0 {
+		settings.Timeout = defaultTimeout
+	}
 	if settings.Commit != "" && settings.Commit != "run" && settings.Commit != "batch" {
 		return nil, fmt.Errorf("commit is %q, not run or batch", settings.Commit)
 	}
 	n := &funcNode{Client: client, batchSize: settings.BatchSize, perBatch: settings.Commit == "batch"}
+	n.patience = time.Duration(min(settings.Timeout, math.MaxInt32) * float64(time.Second))
 	if n.source, err = sourceOf(h); err != nil {
 		return nil, err
 	}

@@ -220,3 +220,15 @@ func TestReturnedLiteralsMeanWhatTheyDoInJavaScript(t *testing.T) {
 		require.Equal(t, []string{want}, r.run("func", "{}"), proc)
 	}
 }
+
+func TestAPromiseThatNeverSettlesEndsTheRun(t *testing.T) {
+	r := startRig(t, sqlNode("insert", "prepared", "INSERT INTO dst VALUES (?)"), with(funcNode(`context.get("late")?.("DROP TABLE dst");
+		msg.procQuery = "FROM range(" + msg.rows + ")";
+		msg.proc = (row) => row.range < 2 ? "INSERT INTO dst VALUES (1)" : new Promise((resolve) => context.set("late", resolve));`), fields{"procTimeout": "0.05"}))
+	r.rows("CREATE TABLE dst (id INT)")
+	r.Queue("func", "{rows: 3}")
+	r.Send("insert", "{params: [-5]}")
+	require.Regexp(t, "^row 3: .*did not settle in 50ms", r.failure())
+	r.run("func", "{rows: 1}")
+	require.Equal(t, `[{"id":-5},{"id":1}]`, r.rows("FROM dst"))
+}

@@ -85,15 +85,33 @@ func (m *mapper) turn() {
 		m.next(err)
 		return
 	}
-	m.node.script.Await(awaited, func(result message.Value, err error) {
-		if m.ctx.Err() != nil {
+	m.await(awaited)
+}
+
+// await gives up on a promise in time, since the database's other nodes wait for
+// the run. It goes by the real clock: a virtual one stands still during a run.
+func (m *mapper) await(promise message.Value) {
+	var limit *time.Timer
+	over := false
+	settle := func(result message.Value, err error) {
+		if limit != nil {
+			limit.Stop()
+		}
+		if over || m.ctx.Err() != nil {
 			return
 		}
-		if err == nil {
+		if over = true; err == nil {
 			err = m.node.script.Enter(func() error { return m.take(result, true) })
 		}
 		m.next(err)
-	})
+	}
+	if m.node.script.Await(promise, settle); !over {
+		limit = time.AfterFunc(m.node.patience, func() {
+			m.node.Host.Post(func() {
+				settle(nil, m.blame(fmt.Errorf("its promise did not settle in %s (procTimeout); other nodes on this database wait for the run, so it cannot wait for them", m.node.patience)))
+			})
+		})
+	}
 }
 
 func (m *mapper) nextRow() *message.Object {
