@@ -31,6 +31,10 @@ func newPlan(shape *sqltext.Shape, table *database.Table) *plan {
 		p.columns = nil
 		return p
 	}
+	// A BIT or a UNION tells an INTEGER literal from the BIGINT that a lane has.
+	if slices.ContainsFunc(p.columns, func(c *database.Column) bool { return c.Type.ID == duck.TypeBit || c.Type.ID == duck.TypeUnion }) {
+		return p
+	}
 	for i := range table.Columns {
 		if p.action != sqltext.Update && p.action != sqltext.Delete && sqltext.Mentions(table.Columns[i].Default, "nextval") &&
 			(p.action == sqltext.Insert || p.cellOf(i) < 0) {
@@ -66,9 +70,8 @@ func (p *plan) matchColumns() bool {
 		}
 		p.columns = append(p.columns, &p.table.Columns[at])
 	}
-	// A BIT or a UNION tells an INTEGER literal from the BIGINT that a lane has.
 	return len(p.columns) == len(p.shape.Cells) && !slices.ContainsFunc(p.columns, func(c *database.Column) bool {
-		return c.Generated || c.Type == nil || c.Type.ID == duck.TypeBit || c.Type.ID == duck.TypeUnion
+		return c.Generated || c.Type == nil
 	})
 }
 
@@ -152,8 +155,14 @@ func (p *plan) entangledWith(other *plan) bool {
 func (p *plan) adapt(cells []value.Value) (flat bool) {
 	flat = true
 	for i := range cells {
-		switch v := &cells[i]; {
-		case v.Nested != nil && v.NestsBlob() && (p.columns == nil || p.columns[i%len(p.columns)].Type.Children != nil):
+		v := &cells[i]
+		if (v.Nested != nil || !p.gathers) && p.columns != nil && p.shape.Cells[i%len(p.columns)].Cast == "" {
+			if t := p.columns[i%len(p.columns)].Type; t.NeedsFit() {
+				*v = t.Fit(*v)
+			}
+		}
+		switch {
+		case v.Kind == value.SQL, v.Nested != nil && v.NeedsSQL() && (p.columns == nil || p.columns[i%len(p.columns)].Type.Children != nil):
 			flat = false
 		case v.Nested != nil:
 			*v = v.Flat()

@@ -11,6 +11,9 @@ import (
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
 	"github.com/google/uuid"
+	"github.com/twpayne/go-geom/encoding/wkb"
+	"github.com/twpayne/go-geom/encoding/wkbcommon"
+	"github.com/twpayne/go-geom/encoding/wkt"
 
 	"duckflow/data/value"
 )
@@ -46,7 +49,9 @@ func (v *vector) value(row int) value.Value {
 		return v.decimal(row)
 	case duck.TypeEnum:
 		return value.OfString(v.Names[v.integer(row).Int])
-	case duck.TypeBlob, duck.TypeGeometry:
+	case duck.TypeGeometry:
+		return geometry(v.textAt(row))
+	case duck.TypeBlob:
 		return value.Value{Kind: value.Blob, Text: v.textAt(row)}
 	case duck.TypeDate, duck.TypeTimestamp, duck.TypeTimestampTZ, duck.TypeTimestampS, duck.TypeTimestampMS, duck.TypeTimestampNS:
 		return v.instant(row)
@@ -119,6 +124,17 @@ func bigNum(stored string) value.Value {
 	return value.OfDigits(sign + new(big.Int).SetBytes(magnitude).String())
 }
 
+// geometry turns well-known binary, which DuckDB does not cast back, into well-known text.
+func geometry(stored string) value.Value {
+	shape, err := wkb.Unmarshal([]byte(stored), wkbcommon.WKBOptionEmptyPointHandling(wkbcommon.EmptyPointHandlingNaN))
+	if err == nil {
+		if text, err := wkt.Marshal(shape); err == nil {
+			return value.OfString(strings.ReplaceAll(text, "+Inf", "Inf"))
+		}
+	}
+	return value.Value{Kind: value.Blob, Text: stored}
+}
+
 func (v *vector) instant(row int) value.Value {
 	var n, infinite int64
 	if v.ID == duck.TypeDate {
@@ -148,7 +164,10 @@ func (v *vector) instant(row int) value.Value {
 func (v *vector) nested(row int) value.Value {
 	switch v.ID {
 	case duck.TypeUnion:
-		return v.children[at[uint8](v, row)].value(row)
+		member := at[uint8](v, row)
+		held := v.children[member].value(row)
+		held.Tag = tagOf(v.Names[member])
+		return held
 	case duck.TypeArray:
 		return value.OfList(v.children[0].values(listEntry{uint64(row * v.Length), uint64(v.Length)}))
 	case duck.TypeList:

@@ -38,7 +38,7 @@ func (t *Type) IntegerRange() (least, most int64, isInteger bool) {
 // IsScalar reports whether the type's values are all numbers, booleans or plain text.
 func (t *Type) IsScalar() bool {
 	_, timed := microsPerTic[t.ID]
-	return !timed && !t.JSON && t.Children == nil && t.ID != duck.TypeBlob && t.ID != duck.TypeGeometry
+	return !timed && !t.JSON && t.Children == nil && t.ID != duck.TypeBlob
 }
 
 // Accepts reports that casting v to the type cannot fail. It knows only the
@@ -67,6 +67,8 @@ func (t *Type) Accepts(v *value.Value) bool {
 var (
 	plainNumber  = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
 	clockOrSpan  = regexp.MustCompile(`^-?\d+(:\d\d| (year|month|day))`)
+	bitString    = regexp.MustCompile(`^[01]+$`)
+	shapeText    = regexp.MustCompile(`^((MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION)\b`)
 	microsPerTic = map[duck.Type]int64{
 		duck.TypeDate: microsPerDay, duck.TypeTimestampS: 1e6, duck.TypeTimestampMS: 1e3,
 		duck.TypeTimestamp: 1, duck.TypeTimestampTZ: 1, duck.TypeTimestampNS: 1,
@@ -76,6 +78,8 @@ var (
 // Holds reports whether a column of the type would give v back unchanged.
 func (t *Type) Holds(v *value.Value) bool {
 	switch {
+	case t.ID == duck.TypeUnion:
+		return slices.ContainsFunc(t.Children, func(member *Type) bool { return member.Holds(v) })
 	case v.Kind == value.Time && t.ID == duck.TypeTimestamp:
 		return v.Nanos == 0
 	case v.Kind == value.Time:
@@ -121,6 +125,12 @@ func (t *Type) holdsText(text string) bool {
 		whole, fraction, _ := strings.Cut(text, ".")
 		return plainNumber.MatchString(text) &&
 			len(strings.TrimLeft(whole, "-0")) <= int(t.Width-t.Scale) && len(strings.TrimRight(fraction, "0")) <= int(t.Scale)
+	case duck.TypeBigNum:
+		return plainNumber.MatchString(text) && !strings.Contains(text, ".") && len(text) > 38
+	case duck.TypeBit:
+		return bitString.MatchString(text)
+	case duck.TypeGeometry:
+		return shapeText.MatchString(text)
 	case duck.TypeEnum:
 		return slices.Contains(t.Names, text)
 	case duck.TypeUUID:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	bindings "github.com/duckdb/duckdb-go-bindings"
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
 
 	"duckflow/data/sqltext"
@@ -23,7 +24,9 @@ type Type struct {
 	// Length is an array's.
 	Length int
 
-	storage duck.Type // the integer that holds a decimal or an enum
+	storage  duck.Type // the integer that holds a decimal or an enum
+	crs      string    // a geometry's coordinate system
+	needsFit bool
 }
 
 // simpleTypes has the name of each type that takes no arguments, and the bytes
@@ -58,6 +61,8 @@ func readType(logical duck.LogicalType) (*Type, error) {
 		t.JSON = duck.LogicalTypeGetAlias(logical) == "JSON"
 	case duck.TypeDecimal:
 		t.Width, t.Scale, t.storage = duck.DecimalWidth(logical), duck.DecimalScale(logical), duck.DecimalInternalType(logical)
+	case duck.TypeGeometry:
+		t.crs = bindings.GeometryTypeGetCRS(logical)
 	case duck.TypeEnum:
 		t.storage = duck.EnumInternalType(logical)
 		for i := range duck.IdxT(duck.EnumDictionarySize(logical)) {
@@ -89,6 +94,7 @@ func readType(logical duck.LogicalType) (*Type, error) {
 			failure = err
 		}
 	}
+	t.needsFit = t.findNeedsFit()
 	return t, failure
 }
 
@@ -117,6 +123,9 @@ func (t *Type) String() string {
 	}
 	if t.JSON {
 		return "JSON"
+	}
+	if t.crs != "" {
+		return "GEOMETRY(" + sqltext.Quote(t.crs) + ")"
 	}
 	return simpleTypes[t.ID].name
 }

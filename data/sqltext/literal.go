@@ -3,6 +3,7 @@ package sqltext
 import (
 	"bytes"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,10 @@ func AppendLiteral(b []byte, v value.Value) []byte {
 		return appendDouble(b, v)
 	case value.List, value.Struct:
 		return appendNested(b, v)
+	case value.Wide:
+		if n, whole := new(big.Int).SetString(v.Text, 10); whole && n.BitLen() > 127 {
+			return appendString(b, v.Text) // Bare, it would be a DOUBLE.
+		}
 	}
 	return v.AppendText(b)
 }

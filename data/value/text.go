@@ -115,10 +115,10 @@ func (v Value) AppendJSON(b []byte) []byte {
 	return v.AppendText(b)
 }
 
-// NestsBlob reports whether a list or struct has a BLOB inside, which DuckDB's
-// cast from JSON would not unescape.
-func (v Value) NestsBlob() bool {
-	return v.Nested != nil && slices.ContainsFunc(v.Items, func(item Value) bool { return item.Kind == Blob || item.NestsBlob() })
+// NeedsSQL reports whether v cannot go to a column as JSON: it is or holds an
+// expression, or holds a BLOB, which DuckDB's cast from JSON would not unescape.
+func (v Value) NeedsSQL() bool {
+	return v.Kind == SQL || v.Nested != nil && slices.ContainsFunc(v.Items, func(item Value) bool { return item.Kind == Blob || item.NeedsSQL() })
 }
 
 // Flat returns a list or struct as JSON, which DuckDB casts to whatever nested

@@ -28,6 +28,7 @@ const (
 	Struct       // Items, with Keys
 	Default      // the DEFAULT of an INSERT
 	Param        // a placeholder: Text is its name or number
+	SQL          // Text is an expression of ours, for what has no literal
 )
 
 // Value is small enough to copy, and makes no allocation for a scalar.
@@ -35,8 +36,10 @@ type Value struct {
 	Kind  Kind
 	Scale uint8
 	Nanos uint16
-	Int   int64
-	Text  string
+	// Tag, if not 0, is a hash of the name of the UNION member that held the value.
+	Tag  uint32
+	Int  int64
+	Text string
 	*Nested
 }
 

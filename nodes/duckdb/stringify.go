@@ -35,6 +35,7 @@ func (l *literals) ofValues(args []message.Value) (message.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	cells.FitToSource(o, values)
 	l.values = values
 	return l.join(nil, values), nil
 }
@@ -78,7 +79,7 @@ func appendCell(text []byte, v value.Value) []byte {
 			return plain
 		}
 	}
-	if !v.NestsBlob() {
+	if !v.NeedsSQL() {
 		v = v.Flat()
 	}
 	return sqltext.AppendLiteral(text, v)

@@ -62,6 +62,13 @@ func (p *page) Cell(row, column int) message.Value { return ToMessage(p.realm, p
 
 func (p *page) MayBeObject(column int) bool { return !p.Types[column].IsScalar() }
 
+// sourceOf returns a nil page for a row that no query gave.
+func sourceOf(row *message.Row) (source *page, at int) {
+	table, at := row.Source()
+	source, _ = table.(*page)
+	return source, at
+}
+
 // Rows makes objects of the rows of one result.
 type Rows struct {
 	realm   *message.Realm

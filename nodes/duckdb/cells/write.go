@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -113,16 +114,14 @@ func convertNested(realm *message.Realm, o *message.Object, kind message.Kind, d
 
 // AppendProperties appends the values of an object's properties, and returns
 // their keys, which the caller must not change. An undefined value has the kind Default.
-// A cell of a query's row that was never read or set is taken as DuckDB gave it.
+// A cell of a query's row that was not changed is taken as DuckDB gave it.
 func AppendProperties(realm *message.Realm, into []value.Value, o *message.Object) ([]string, []value.Value, error) {
 	row, isRow := message.AsRow(o)
 	var keys []string
 	var source *page
 	var at int
 	if isRow {
-		var table message.Table
-		table, at = row.Source()
-		source, _ = table.(*page)
+		source, at = sourceOf(row)
 		keys = row.Keys()
 	} else {
 		keys = message.Keys(o)
@@ -145,7 +144,28 @@ func AppendProperties(realm *message.Realm, into []value.Value, o *message.Objec
 		if v.Kind == value.Null && message.IsUndefined(member) {
 			v.Kind = value.Default
 		}
+		if source != nil && i < len(source.Types) && source.Types[i].NeedsFit() {
+			// JavaScript has no UNION tags, and sorts keys, so a cell that was only read has lost something.
+			if read, err := convert(realm, source.Cell(at, i), 0); err == nil && reflect.DeepEqual(read, v) {
+				v = source.Value(at, i)
+			}
+		}
 		into = append(into, v)
 	}
 	return keys, into, nil
+}
+
+// FitToSource readies the values of a query's row for columns like those that they were read from.
+func FitToSource(o *message.Object, values []value.Value) {
+	row, isRow := message.AsRow(o)
+	if !isRow {
+		return
+	}
+	if source, _ := sourceOf(row); source != nil {
+		for i, t := range source.Types {
+			if t.NeedsFit() && t.Holds(&values[i]) {
+				values[i] = t.Fit(values[i])
+			}
+		}
+	}
 }
