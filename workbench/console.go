@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"duckflow/data/database"
 	"duckflow/data/sqltext"
 	"duckflow/nodes/duckdb"
 )
 
-// A console holds a copy of its result, so an idle one is closed, and so is the oldest of too many.
+// A console holds a session and some rows, so an idle one is closed, and so is the oldest of too many.
 const (
 	consoleIdle = 30 * time.Minute
 	maxConsoles = 16
@@ -128,16 +127,6 @@ func (w *Workbench) inConsole(work func(context.Context, *console, http.Response
 	}
 }
 
-// result is rows that can be read again in any order.
-type result struct {
-	// query reads them. It is "" for what a statement that is no query returned, which is held.
-	query    string
-	held     *database.Result
-	snapshot *database.Snapshot
-	rows     int
-	header   *database.Header
-}
-
 func runSQL(ctx context.Context, c *console, _ http.ResponseWriter, r *http.Request) (any, error) {
 	var body struct{ SQL, Table string }
 	if err := readBody(r, &body); err != nil {
@@ -150,11 +139,8 @@ func runSQL(ctx context.Context, c *console, _ http.ResponseWriter, r *http.Requ
 		}
 		body.SQL = "FROM " + name.String()
 	}
-	if c.result != nil && c.result.snapshot != nil {
-		c.result.snapshot.Close()
-	}
 	start, session := time.Now(), c.visit.Session
-	found, err := keep(ctx, session, body.SQL)
+	found, err := newResult(ctx, session, body.SQL)
 	// Left open, it would make the flows' writes conflict, and keep the log from being checkpointed.
 	if left := session.Abandon(); err == nil && left != nil {
 		err = fmt.Errorf("%w: put BEGIN and COMMIT in one run", left)
@@ -163,42 +149,7 @@ func runSQL(ctx context.Context, c *console, _ http.ResponseWriter, r *http.Requ
 		return nil, err
 	}
 	c.result = found
-	first, err := found.page(ctx, session, 0)
+	first, err := found.page(ctx, 0)
 	first.Milliseconds = time.Since(start).Milliseconds()
 	return first, err
-}
-
-// keep runs a script. A whole table is not copied, but read where it lies.
-func keep(ctx context.Context, session *database.Session, script string) (*result, error) {
-	if name := wholeTable(script); name != nil {
-		if table, err := session.Table(ctx, name); err == nil && table != nil {
-			count, err := session.Direct(ctx, "SELECT count(*) FROM "+table.Name.String())
-			if err != nil {
-				return nil, err
-			}
-			return &result{query: "FROM " + table.Name.String(), rows: int(count.First().Int)}, nil
-		}
-	}
-	snapshot, err := session.Snapshot(ctx, script, nil)
-	if err != nil {
-		return nil, err
-	}
-	kept := &result{query: snapshot.Query(), snapshot: snapshot, rows: snapshot.Rows}
-	if kept.query == "" {
-		kept.held, err = snapshot.Next(ctx)
-	}
-	return kept, err
-}
-
-// wholeTable returns the name in SELECT * FROM name, or nil for any other script.
-func wholeTable(script string) sqltext.Name {
-	l := sqltext.Lex(script)
-	if l.Take("SELECT", "*"); !l.Take("FROM") {
-		return nil
-	}
-	name := l.Name()
-	if l.Take(";"); l.Kind != sqltext.End || len(name) > 3 {
-		return nil
-	}
-	return name
 }

@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -96,23 +95,27 @@ func cell(v value.Value, text string) *string {
 type page struct {
 	grid
 	Offset int `json:"offset"`
-	Total  int `json:"total"`
+	// Total is nil until the rows have been counted.
+	Total *int `json:"total"`
 	// IsQuery says that the rows can be charted and downloaded.
 	IsQuery      bool  `json:"isQuery"`
 	Milliseconds int64 `json:"milliseconds"`
 }
 
-func (r *result) page(ctx context.Context, session *database.Session, offset int) (page, error) {
-	p := page{Offset: offset, Total: r.rows, IsQuery: r.query != ""}
-	if !p.IsQuery {
-		p.grid = gridOf(r.held, offset)
-		return p, nil
+func (r *result) page(ctx context.Context, offset int) (page, error) {
+	if r.held != nil {
+		return page{grid: gridOf(r.held, offset), Offset: offset, Total: r.total}, nil
 	}
-	rows, err := session.Direct(ctx, fmt.Sprintf("%s LIMIT %d OFFSET %d", r.query, pageRows, offset))
-	if err == nil {
-		p.grid, r.header = gridOf(rows, 0), rows.Header
+	rows, err := r.from(ctx, offset)
+	if err != nil {
+		return page{}, err
 	}
-	return p, err
+	return page{grid: gridOf(rows, 0), Offset: offset, Total: r.total, IsQuery: true}, nil
+}
+
+func countOfRows(ctx context.Context, c *console, _ http.ResponseWriter, _ *http.Request) (any, error) {
+	err := c.result.count(ctx)
+	return map[string]*int{"total": c.result.total}, err
 }
 
 func pageOfRows(ctx context.Context, c *console, _ http.ResponseWriter, r *http.Request) (any, error) {
@@ -120,26 +123,14 @@ func pageOfRows(ctx context.Context, c *console, _ http.ResponseWriter, r *http.
 	if err != nil || offset < 0 {
 		return nil, fmt.Errorf("offset is %q, not a number of rows", r.FormValue("offset"))
 	}
-	return c.result.page(ctx, c.visit.Session, offset)
+	return c.result.page(ctx, offset)
 }
-
-func (r *result) mustBeQuery() error {
-	if r.header == nil {
-		return errNoQuery
-	}
-	return nil
-}
-
-var errNoQuery = errors.New("only the result of a query can be charted or downloaded")
 
 // fileOfRows writes as an export node does, so that no cell of a CSV file is a formula.
 func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.Request) (any, error) {
 	format := files.Format(r.FormValue("format"))
 	if format != files.CSV && format != files.Parquet {
 		return nil, fmt.Errorf("format is %q, not csv or parquet", format)
-	}
-	if err := c.result.mustBeQuery(); err != nil {
-		return nil, err
 	}
 	dir, remove, err := scratch.Dir("")
 	if err != nil {
@@ -148,11 +139,15 @@ func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.
 	defer remove()
 	name := "result." + string(format)
 	export := files.Export{Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name), Format: format, Options: files.WriteOptions{BOM: true}}
-	if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS %s", export.Table, c.result.query)); err != nil {
-		return nil, err
-	}
-	defer c.visit.Direct(context.WithoutCancel(ctx), "DROP VIEW "+export.Table.String()) //nolint:errcheck // It goes with the session anyway.
-	if _, err := export.Run(ctx, c.visit.Session); err != nil {
+	err = c.result.all(ctx, func(from string) error {
+		if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS FROM %s", export.Table, from)); err != nil {
+			return err
+		}
+		defer c.visit.Direct(context.WithoutCancel(ctx), "DROP VIEW "+export.Table.String()) //nolint:errcheck // It goes with the session anyway.
+		_, err := export.Run(ctx, c.visit.Session)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	file, err := os.Open(export.Path)

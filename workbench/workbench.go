@@ -41,6 +41,7 @@ func (w *Workbench) Mount(admin Router) {
 	admin.Handle(http.MethodPost, console, write, w.inConsole(runSQL))
 	admin.Handle(http.MethodDelete, console, write, endpoint(w.closeConsole))
 	admin.Handle(http.MethodGet, console+"/rows", write, w.inConsole(pageOfRows))
+	admin.Handle(http.MethodGet, console+"/count", write, w.inConsole(countOfRows))
 	admin.Handle(http.MethodGet, console+"/chart", write, w.inConsole(chartOfRows))
 	admin.Handle(http.MethodGet, console+"/file", write, w.inConsole(fileOfRows))
 }

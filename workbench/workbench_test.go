@@ -108,15 +108,32 @@ func TestTablesAreListedAsSQLNamesThem(t *testing.T) {
 	r.refuses("GET", "/data/databases/other/tables", nil, "not running")
 }
 
-func TestConsolePagesAResultThatStaysStill(t *testing.T) {
+func TestALargeResultIsReadAWindowAtATime(t *testing.T) {
 	r := start(t, "", "CREATE TABLE t AS SELECT range AS n FROM range(300000)")
-	for _, sql := range []string{"select * from T;", "SELECT 1; FROM t ORDER BY n -- done"} {
-		first := r.run(sql)
-		require.Equal(t, []int{300000, pageRows}, []int{first.Total, len(first.Rows)})
-		require.Equal(t, `[["299998"],["299999"]]`, encode(ask[page](r, "GET", consolePath+"/rows?offset=299998", nil).Rows))
+	endless := r.run("FROM range(1e14::BIGINT) WHERE range % 2 = 1")
+	require.Nil(t, endless.Total)
+	require.Len(t, endless.Rows, pageRows)
+	for _, sql := range []string{"select * from T;", "CREATE TABLE once (n INT); FROM t ORDER BY n -- done"} {
+		require.Nil(t, r.run(sql).Total)
+		require.Equal(t, 300000, ask[map[string]int](r, "GET", consolePath+"/count", nil)["total"])
+		for _, offset := range []int{windowRows - pageRows, windowRows - 1, 299998, 400000, 150000, 0} {
+			rows := ask[page](r, "GET", fmt.Sprint(consolePath, "/rows?offset=", offset), nil).Rows
+			require.Len(t, rows, min(max(300000-offset, 0), pageRows))
+			for i, row := range rows {
+				require.Equal(t, fmt.Sprint(offset+i), *row[0])
+			}
+		}
 	}
+	require.Equal(t, "[[\"\"]]", encode(r.run("SELECT current_setting('disabled_optimizers')").Rows))
+	r.refuses("POST", consolePath, fields{"sql": "SELECT 1,\nnothing"}, "LINE 2: nothing")
+}
+
+func TestConsolePagesAResultThatStaysStill(t *testing.T) {
+	r := start(t, "", fmt.Sprintf("CREATE TABLE t AS SELECT range AS n FROM range(%d)", windowRows))
+	require.Equal(t, windowRows, *r.run("FROM t").Total)
 	r.inFlow("DELETE FROM t")
-	require.Equal(t, "250000", *ask[page](r, "GET", consolePath+"/rows?offset=250000", nil).Rows[0][0])
+	require.Equal(t, `[["9998"],["9999"]]`, encode(ask[page](r, "GET", consolePath+"/rows?offset=9998", nil).Rows))
+	require.Len(t, ask[chart](r, "GET", consolePath+"/chart?style=bar", nil).X, maxBars)
 	r.refuses("GET", consolePath+"/rows?offset=-1", nil, "not a number of rows")
 
 	cells := r.run("SELECT 170141183460469231731687303715884105727, NULL, DATE '2026-01-02', TIMESTAMP '2026-01-02 03:04:05.5', [1], repeat('é', 5000)").Rows[0]
@@ -134,10 +151,10 @@ func TestConsolePagesAResultThatStaysStill(t *testing.T) {
 func TestConsoleKeepsOutOfTheFlowsSession(t *testing.T) {
 	r := start(t, "", "CREATE TABLE t (n INT)")
 	r.inFlow("BEGIN; INSERT INTO t VALUES (1)")
-	require.Zero(t, r.run("FROM t").Total)
+	require.Zero(t, *r.run("FROM t").Total)
 	r.refuses("POST", consolePath, fields{"sql": "BEGIN; INSERT INTO t VALUES (2)"}, "rolled back")
 	r.run("CREATE TEMP TABLE mine AS SELECT 1")
-	require.Equal(t, 1, r.run("FROM mine").Total)
+	require.Equal(t, 1, *r.run("FROM mine").Total)
 	require.Equal(t, `[{"n":1}]`, r.inFlow("COMMIT; FROM t"))
 }
 
@@ -164,7 +181,7 @@ func TestCancelAndDeployEndAQuery(t *testing.T) {
 	require.Contains(t, <-ended, "closed")
 	require.Equal(t, `[{"n":0}]`, r.inFlow("SELECT count(*) AS n FROM began"))
 	r.refuses("GET", consolePath+"/rows?offset=0", nil, "run the query again")
-	require.Equal(t, 1, r.run("SELECT 1").Total)
+	require.Equal(t, 1, *r.run("SELECT 1").Total)
 }
 
 func TestTheOldestOfTooManyConsolesCloses(t *testing.T) {
@@ -183,11 +200,11 @@ func TestDownloads(t *testing.T) {
 		require.Equal(t, http.StatusOK, response.Code, response.Body.String())
 		return response.Body.String()
 	}
-	r.run(`SELECT '=1+1' AS "@a", -range AS n FROM range(1, 501)`)
+	r.run(`SELECT '=1+1' AS "@a", -range AS n FROM range(1, 20001)`)
 	csv, parquet := download("csv"), filepath.Join(t.TempDir(), "a.parquet")
 	require.True(t, strings.HasPrefix(strings.ReplaceAll(csv, `"`, ""), "\ufeff'@a,n\n'=1+1,-1\n"), csv[:40])
 	require.NoError(t, os.WriteFile(parquet, []byte(download("parquet")), 0o600))
-	require.Equal(t, `[["=1+1","500"]]`, encode(r.run(`SELECT "@a", count(*) FROM '`+parquet+`' GROUP BY ALL`).Rows))
+	require.Equal(t, `[["=1+1","20000"]]`, encode(r.run(`SELECT "@a", count(*) FROM '`+parquet+`' GROUP BY ALL`).Rows))
 }
 
 func TestCharts(t *testing.T) {
@@ -206,6 +223,19 @@ func TestCharts(t *testing.T) {
 	require.LessOrEqual(t, len(c.X), 2*lineSlices+2)
 	require.Equal(t, 104.0, *c.Series[0].Values[slices.Index(c.X, 123457)], "thinning keeps a spike")
 	require.Len(t, draw("line", "SELECT 1 AS x, range AS y FROM range(5000)").X, 2)
+
+	labels := func(c chart) (all []string) {
+		for _, s := range c.Series {
+			all = append(all, s.Label)
+		}
+		return all
+	}
+	const many = "SELECT to_timestamp(range) AS at_, (%s)::TEXT AS s, range AS p, -range AS q FROM range(50000)"
+	c = draw("line", fmt.Sprintf(many, "range // 20000"))
+	require.Equal(t, []string{"0 p", "1 p", "2 p", "0 q", "1 q", "2 q"}, labels(c))
+	require.Equal(t, []float64{49999, -49999}, []float64{c.X[len(c.X)-1], *c.Series[5].Values[len(c.X)-1]})
+	require.Equal(t, []string{"p", "q"}, labels(draw("line", fmt.Sprintf(many, "greatest(range, 30000)"))))
+	require.Empty(t, draw("line", "SELECT NULL::DATE AS x, 1 AS y FROM range(50000)").X)
 
 	r.run("SELECT 'text'")
 	r.refuses("GET", consolePath+"/chart?style=line", nil, "needs a column of numbers")

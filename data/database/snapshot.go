@@ -112,14 +112,6 @@ func withoutFirstLine(err error) error {
 	return err
 }
 
-// Query is a SELECT of all the rows, for the snapshot's own session; "" if they are held in memory instead.
-func (snap *Snapshot) Query() string {
-	if snap.held != nil {
-		return ""
-	}
-	return fmt.Sprintf("SELECT * EXCLUDE (%s) FROM %s", ordinal, snap.table)
-}
-
 // Done reports whether every row has been read.
 func (snap *Snapshot) Done() bool { return snap.read == snap.Rows }
 

@@ -106,6 +106,11 @@ test("the console pages, cancels, remembers and downloads, and text stays text",
   await data.cell("-5000000").waitFor();
   await editor.screenshot("narrow");
 
+  await data.run("SELECT range AS n FROM range(100000000000000) WHERE hash(range) > 0 OR range = 0");
+  await data.root.getByText("Counting…").waitFor();
+  await data.press("Next page");
+  await data.cell("199").waitFor();
+
   await data.run("SELECT sum(hash(range)) FROM range(1000000000000)");
   await data.press("Cancel");
   await data.run("SELEC 1");

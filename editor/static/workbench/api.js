@@ -3,7 +3,7 @@
 /**
  * @typedef {{name: string, type: string, kind: "number" | "time" | "text"}} Column
  * @typedef {{columns: Column[], rows: (string | null)[][]}} Grid
- * @typedef {Grid & {offset: number, total: number, isQuery: boolean, milliseconds: number}} Page
+ * @typedef {Grid & {offset: number, total: number | null, isQuery: boolean, milliseconds: number}} Page
  * @typedef {{name: string, rows: number | null, columns: {name: string, sql: string, type: string}[]}} Table
  */
 

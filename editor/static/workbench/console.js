@@ -98,7 +98,8 @@ export class Console {
     const signal = this.#latest.next();
     const path = `${databasePath(this.#database())}/consoles/${this.#id}`;
     this.#sessions.add(path);
-    if (!this.follows) this.#results.say(hint("Running…"));
+    if (this.follows) this.#results.interrupt();
+    else this.#results.say(hint("Running…"));
     this.#setRunning(true);
     try {
       await this.#results.show(path, await request("POST", path, { body, signal }), style);

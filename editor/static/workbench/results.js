@@ -8,8 +8,14 @@ import { button, failure, grid, hint, rowCount } from "./view.js";
 
 const pageRows = 100;
 
+/** 0 until the rows are counted. @param {Page} page */
+const lastOffset = ({ total }) => Math.floor(((total ?? 1) - 1) / pageRows) * pageRows;
+
 export class Results {
   #latest = new Latest();
+  /** A count keeps the console busy, so it gives way to any other request, and begins again afterwards. */
+  #counting = new Latest();
+  #milliseconds = 0;
   #path = "";
   /** @type {Page | undefined} */
   #page;
@@ -24,9 +30,16 @@ export class Results {
   #bar = $("<div>", { class: "duckflow-bar" }).append($("<span>", { class: "button-group" }).append(Object.values(this.#styles)), this.#summary, this.#downloads).hide();
   element = $("<div>", { class: "duckflow-column" }).append(this.#bar, this.#body);
 
+  /** Frees the console for another query. */
+  interrupt() {
+    this.#latest.cancel();
+    this.#counting.cancel();
+  }
+
   /** @param {JQuery} message stands in place of a result */
   say(message) {
-    this.#latest.cancel();
+    this.interrupt();
+    this.#page = undefined;
     this.#bar.hide();
     this.#body.empty().append(message);
   }
@@ -40,10 +53,31 @@ export class Results {
     if (!page.columns.length) return this.say(hint(`Done in ${page.milliseconds} ms.`));
     this.#path = path;
     this.#page = page;
-    this.#summary.text(`${rowCount(page.total)} · ${page.milliseconds.toLocaleString("en")} ms`);
+    this.#milliseconds = page.milliseconds;
+    this.#summarise(page.total);
     for (const control of [this.#styles.line, this.#styles.bar, ...this.#downloads]) control.prop("disabled", !page.isQuery);
     this.#bar.show();
     await this.#restyle(page.isQuery ? style : "grid");
+  }
+
+  /** @param {number | null} total @param {string} [unknown] */
+  #summarise(total, unknown = "Counting…") {
+    this.#summary.text(`${total === null ? unknown : rowCount(total)} · ${this.#milliseconds.toLocaleString("en")} ms`);
+  }
+
+  async #count() {
+    const page = this.#page;
+    if (!page) return;
+    const signal = this.#counting.next();
+    try {
+      page.total ??= (await request("GET", `${this.#path}/count`, { signal })).total;
+      this.#summarise(page.total);
+      this.#body.find('[aria-label="Last page"]').prop("disabled", lastOffset(page) <= page.offset);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#summarise(null, "Not counted");
+      RED.notify(failure(error), "error");
+    }
   }
 
   /** @param {Style} style */
@@ -52,6 +86,7 @@ export class Results {
     if (style === "grid") {
       this.#latest.cancel();
       if (this.#page) this.#showPage(this.#page);
+      void this.#count();
       return;
     }
     await this.#load(`chart?style=${style}`, async (chart) => {
@@ -67,8 +102,10 @@ export class Results {
    */
   async #load(part, use) {
     const signal = this.#latest.next();
+    this.#counting.cancel();
     try {
       await use(await request("GET", `${this.#path}/${part}`, { signal }));
+      if (!signal.aborted) void this.#count();
     } catch (error) {
       if (!signal.aborted) this.#body.empty().append(failure(error));
     }
@@ -80,16 +117,17 @@ export class Results {
     const across = this.#body.find(".duckflow-grid").scrollLeft() ?? 0;
     const focused = this.#body.find(":focus").attr("aria-label");
     const rows = grid(page, page.offset + 1);
-    this.#body.empty().append(rows, page.total > pageRows ? this.#pager(page) : []);
+    this.#body.empty().append(rows, (page.total ?? Infinity) > pageRows ? this.#pager(page) : []);
     rows.scrollLeft(across);
     this.#body.find(`[aria-label="${focused}"]`).trigger("focus");
   }
 
   /** @param {Page} page */
-  #pager({ offset, total }) {
-    const last = Math.floor((total - 1) / pageRows) * pageRows;
-    const go = (/** @type {number} */ to) => this.#load(`rows?offset=${Math.max(0, Math.min(to, total - 1))}`, (page) => this.#showPage(page));
-    const step = (/** @type {string} */ label, /** @type {string} */ icon, /** @type {number} */ to) => button(label, icon, () => go(to)).prop("disabled", to === offset || to >= total);
+  #pager(shown) {
+    const { offset } = shown;
+    const total = () => shown.total ?? Number.MAX_SAFE_INTEGER;
+    const go = (/** @type {number} */ to) => this.#load(`rows?offset=${Math.max(0, Math.min(to, total() - 1))}`, (page) => this.#showPage(page));
+    const step = (/** @type {string} */ label, /** @type {string} */ icon, /** @type {number} */ to) => button(label, icon, () => go(to)).prop("disabled", to === offset || to >= total());
     const from = $("<input>", { type: "text", inputmode: "numeric", "aria-label": "First row" }).val((offset + 1).toLocaleString("en"));
     from.on("change", () => void go(Number(String(from.val()).replace(/\D/g, "")) - 1));
     return $("<div>", { class: "duckflow-bar duckflow-pager" }).append(
@@ -97,13 +135,14 @@ export class Results {
       step("Previous page", "angle-left", Math.max(offset - pageRows, 0)),
       from,
       step("Next page", "angle-right", offset + pageRows),
-      step("Last page", "angle-double-right", last),
+      button("Last page", "angle-double-right", () => go(lastOffset(shown))).prop("disabled", lastOffset(shown) <= offset),
     );
   }
 
   /** @param {string} format */
   async #download(format) {
     for (const control of this.#downloads) control.prop("disabled", true);
+    this.#counting.cancel();
     try {
       const href = URL.createObjectURL(await request("GET", `${this.#path}/file?format=${format}`, { blob: true }));
       Object.assign(document.createElement("a"), { href, download: `result.${format}` }).click();
@@ -112,5 +151,6 @@ export class Results {
       RED.notify(failure(error), "error");
     }
     for (const control of this.#downloads) control.prop("disabled", false);
+    void this.#count();
   }
 }
