@@ -44,8 +44,8 @@ require (
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1
-	github.com/twpayne/go-geom v1.6.1
 	github.com/trinodb/trino-go-client v1.0.0
+	github.com/twpayne/go-geom v1.6.1
 	github.com/youmark/pkcs8 v0.0.0-20240726163527-a2c0da244d78
 	go.bug.st/serial v1.8.0
 	go.uber.org/goleak v1.3.0

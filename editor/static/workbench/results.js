@@ -122,7 +122,7 @@ export class Results {
     this.#body.find(`[aria-label="${focused}"]`).trigger("focus");
   }
 
-  /** @param {Page} page */
+  /** @param {Page} shown */
   #pager(shown) {
     const { offset } = shown;
     const total = () => shown.total ?? Number.MAX_SAFE_INTEGER;
