@@ -5,8 +5,19 @@ import { chain, endpoint, fn, onBoth } from "../flows.mjs";
 
 /** @typedef {import("../runtime.mjs").FlowNode} FlowNode */
 
+/** Sends a thousand messages a turn. It takes its next turn by a wire to itself, because a timer would add a millisecond of idling. */
+const feeder = {
+  ...fn(`const all = flow.get('messages'), from = msg.from ?? 0, to = Math.min(from + 1000, all.length);
+    for (let at = from; at < to; at++) {
+      node.send(all[at], false);
+      all[at] = null;
+    }
+    if (to < all.length) return [null, {from: to}];`),
+  id: "feeder", outputs: 2,
+};
+
 /**
- * Feeds count messages to the nodes, and answers with the payload of the last that leaves them.
+ * Feeds count messages to the nodes, until the last has left them; its payload is the answer.
  * The messages are made beforehand, so that little of the time is a function node's, and are sent
  * one by one, because all but the first of a batch would be cloned.
  * @param {string} name @param {number} count @param {string} message an expression of i @param {FlowNode[]} nodes
@@ -17,16 +28,12 @@ const through = (name, count, message, nodes, { more = [], answer = "msg.payload
   flow: [
     ...endpoint("setup", fn(`const all = Array.from({length: ${count}}, (_, i) => (${message})); all.at(-1).last = msg._msgid; flow.set('messages', all); return msg;`)),
     ...endpoint("run",
-      fn(`const all = flow.get('messages'); flow.set('messages', undefined);
-        for (let at = 0; at < ${count}; at++) {
-          node.send(all[at], false);
-          all[at] = null;
-          if (at % 1000 === 999) await new Promise((resolve) => setTimeout(resolve, 0));
-        }`),
+      { ...feeder, wires: [[nodes[0].id ?? "run-3"], [feeder.id]] },
       ...nodes,
       // Of Node-RED's nodes, this is the quickest to drop a message that lacks a property.
       { type: "rbe", func: "rbe", property: "last", septopics: false, id: "last" },
-      fn(`return {payload: ${answer}};`)),
+      fn("flow.set('last', msg); return {};")),
+    ...endpoint("check", fn(`msg = flow.get('last'); flow.set('last', undefined); return {payload: ${answer}};`)),
     ...more,
   ],
 });

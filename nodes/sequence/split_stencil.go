@@ -13,6 +13,7 @@ type stencil struct {
 	msg, parts *message.Object
 	original   *message.Object
 	used       bool
+	slab       message.Slab
 	numbered   *partsTable // when set, it stands in for parts
 }
 
@@ -41,7 +42,7 @@ func (s *stencil) stamp(index int) *message.Object {
 		return s.node.host.Realm().CloneMessage(s.msg)
 	}
 	msg := s.node.host.Realm().CloneMessage(s.msg)
-	message.Set(msg, "parts", s.node.host.Realm().NewTableRow(s.numbered.columns, s.numbered, index))
+	message.Set(msg, "parts", s.node.host.Realm().NewTableRow(&s.slab, s.numbered.columns, s.numbered, index))
 	return msg
 }
 

@@ -87,12 +87,20 @@ func AppendISOTime(b []byte, t time.Time) []byte {
 	return t.AppendFormat(b, "2006-01-02T15:04:05.000Z")
 }
 
+// verbatim marks the ASCII characters that stand for themselves in a JSON string.
+var verbatim = func() (all [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		all[c] = c != '"' && c != '\\'
+	}
+	return all
+}()
+
 // AppendQuoted writes s as a JSON string.
 func AppendQuoted(b []byte, s string) []byte {
 	b = append(b, '"')
 	start := 0
 	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c < utf8.RuneSelf && c != '"' && c != '\\' {
+		if verbatim[s[i]] {
 			i++
 			continue
 		}

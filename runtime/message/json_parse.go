@@ -2,7 +2,9 @@ package message
 
 import (
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // MaxSafeInteger is the largest whole number that no other rounds to.
@@ -36,6 +38,7 @@ func (r *Realm) parseJSON(text string, exact bool) (Value, error) {
 type jsonParser struct {
 	jsonScanner
 	members Builder
+	slab    Slab
 	depth   int
 	arrays  int      // how many are open
 	last    *Columns // of the latest record, if the next can be compared with it
@@ -71,14 +74,36 @@ func (p *jsonParser) value() (v Value) {
 }
 
 func (p *jsonParser) array() Value {
-	mark := p.members.Mark()
+	const few = 256
+	mark, start := p.members.Mark(), p.at
+	var many []Value // the builder's stack would copy them over and over
 	p.arrays++
 	for more := p.next() != ']'; more; more = p.take(',') {
-		p.members.Add("", p.value())
+		v := p.value()
+		if many != nil {
+			many = append(p.roomFor(many, start), v)
+		} else if p.members.Add("", v); p.members.Mark()-mark == few {
+			many = slices.Clone(p.members.values[mark:])
+			p.members.release(mark)
+		}
 	}
 	p.arrays--
-	p.expect(']')
-	return p.members.Array(mark)
+	if p.expect(']'); many == nil {
+		return p.members.Array(mark)
+	}
+	if cap(many) > 2*len(many) {
+		many = slices.Clone(many)
+	}
+	return p.members.realm.AdoptArray(many)
+}
+
+// roomFor grows the items of the array at start as if it went on to the end of the text, within reason.
+func (p *jsonParser) roomFor(items []Value, start int) []Value {
+	if len(items) < cap(items) {
+		return items
+	}
+	left := (len(p.text) - p.at) / max((p.at-start)/len(items), 1)
+	return slices.Grow(items, min(max(left+left/16, len(items)/4), 8*len(items)))
 }
 
 func (p *jsonParser) key() string {
@@ -106,7 +131,7 @@ func (p *jsonParser) object(deferring bool) Value {
 		} else {
 			p.members.AddAt(key, p.at)
 			p.skipScalar(c)
-			simple = simple && plainEnd(key, 0) == len(key)
+			simple = simple && plainEnd(key, 0) == len(key) && utf8.ValidString(key)
 		}
 	}
 	p.expect('}')
@@ -125,8 +150,13 @@ func (p *jsonParser) likeLast() *Object {
 	start, cells := p.at, p.members.deferred
 	cells.places = Doubled(cells.places, len(p.last.names))
 	places := cells.places
-	for i, key := range p.last.names {
-		if i > 0 && !p.take(',') || !p.takeKey(key) {
+	for i, label := range p.last.jsonLabels() {
+		if i == 0 {
+			label = label[1:]
+		}
+		if strings.HasPrefix(p.text[p.at:], label) {
+			p.at += len(label)
+		} else if i > 0 && !p.take(',') || !p.takeKey(p.last.names[i]) {
 			break
 		}
 		c := p.next()
@@ -144,7 +174,7 @@ func (p *jsonParser) likeLast() *Object {
 		return nil
 	}
 	cells.places = places
-	return p.members.realm.NewTableRow(p.last, cells, first)
+	return p.members.realm.NewTableRow(&p.slab, p.last, cells, first)
 }
 
 // takeKey passes a key that is spelt without escapes, and its colon.

@@ -2,9 +2,9 @@ package message
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
+	"sync"
 	"unsafe"
 
 	"github.com/dop251/goja"
@@ -30,9 +30,19 @@ func ToJSON(v Value) (string, error) { return JSONFormat{}.Text(v) }
 
 // Text returns v as JSON, or "" if it has no JSON form.
 func (f JSONFormat) Text(v Value) (string, error) {
-	b, err := f.Append(make([]byte, 0, 128), v)
+	room := printRooms.Get().(*printRoom)
+	defer printRooms.Put(room)
+	b, err := f.Append(room[:0], v)
+	if len(b) <= len(room) {
+		return string(b), err
+	}
 	return unsafe.String(unsafe.SliceData(b), len(b)), err // nothing else has b
 }
+
+// printRoom spares a short text the buffers that it would outgrow.
+type printRoom [4 << 10]byte
+
+var printRooms = sync.Pool{New: func() any { return new(printRoom) }}
 
 // Append writes v after b; nothing, if v has no JSON form.
 func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
@@ -46,16 +56,21 @@ func (f JSONFormat) Append(b []byte, v Value) ([]byte, error) {
 
 type jsonPrinter struct {
 	JSONFormat
-	out        []byte
-	limit      int // MaxText, once the text is long
-	open       []*Object
-	bareProtos [2]*Object // known to have no toJSON
-	err        error
+	out         []byte
+	limit       int // MaxText, once the text is long
+	open        []*Object
+	bareProtos  [2]*Object // known to have no toJSON
+	bareColumns *Columns   // these two are of the latest row that had no toJSON
+	bareProto   *Object
+	err         error
 }
 
 // value reports whether v has a JSON form. name is its key in its parent, or
 // if that is an array, index is its place.
 func (p *jsonPrinter) value(v Value, name string, index int) bool {
+	if o, ok := v.(*Object); ok && p.bareRow(o) {
+		return true
+	}
 	kind := KindOf(v)
 	if kind >= KindObject && kind != KindBuffer && kind != KindDate {
 		if method, ok := p.toJSON(v.(*Object)).(*Object); ok && objectKind(method) == KindFunction {
@@ -72,16 +87,10 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 	switch kind {
 	case KindUndefined, KindSymbol, KindFunction:
 		return false
-	case KindNull, KindBool, KindBigInt:
+	case KindNull, KindBool, KindNumber, KindString:
+		p.out, _ = appendScalar(p.out, v)
+	case KindBigInt:
 		p.out = append(p.out, v.String()...)
-	case KindNumber:
-		if f := v.ToFloat(); math.IsNaN(f) || math.IsInf(f, 0) {
-			p.out = append(p.out, "null"...)
-		} else {
-			p.out = AppendNumber(p.out, f)
-		}
-	case KindString:
-		p.out = AppendQuotedText(p.out, v)
 	case KindDate:
 		if t, valid := AsTime(v); valid {
 			p.out = append(AppendISOTime(append(p.out, '"'), t), '"')
@@ -92,6 +101,30 @@ func (p *jsonPrinter) value(v Value, name string, index int) bool {
 		p.container(v.(*Object), kind)
 	}
 	return true
+}
+
+// appendScalar writes null, a boolean, a number or a string, and reports false for any other value.
+func appendScalar(b []byte, v Value) ([]byte, bool) {
+	if n, ok := direct.AsInteger(v); ok {
+		return strconv.AppendInt(b, n, 10), true
+	}
+	if text, ok := direct.AsASCII(v); ok {
+		return AppendQuoted(b, text), true
+	}
+	if f, ok := direct.AsFloat(v); ok && f-f == 0 { // finite
+		return AppendNumber(b, f), true
+	}
+	switch _, isObject := v.(*Object); {
+	case isObject:
+		return b, false
+	case goja.IsNull(v) || goja.IsNumber(v):
+		return append(b, "null"...), true
+	case goja.IsString(v):
+		return AppendQuotedText(b, v), true
+	case v == True || v == False:
+		return strconv.AppendBool(b, v == True), true
+	}
+	return b, false
 }
 
 // tooLong is [TooLong] that asks the Go runtime only once.
@@ -107,7 +140,11 @@ func (p *jsonPrinter) toJSON(o *Object) Value {
 	proto := o.Prototype()
 	if proto != nil && (proto == p.bareProtos[0] || proto == p.bareProtos[1]) {
 		if row, ok := AsRow(o); ok {
-			return row.Get("toJSON")
+			method := row.Get("toJSON")
+			if method == nil {
+				p.bareColumns, p.bareProto = row.columns, proto
+			}
+			return method
 		} else if array := direct.ArrayOf(o); array != nil {
 			return array.Named().Own("toJSON")
 		} else if plain := direct.PlainOf(o); plain != nil {

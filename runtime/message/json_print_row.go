@@ -1,6 +1,7 @@
 package message
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -16,31 +17,55 @@ func (c *Columns) jsonLabels() []string {
 	return c.labels
 }
 
+// bareRow prints o if it is a row like the last one, and so has no toJSON.
+func (p *jsonPrinter) bareRow(o *Object) bool {
+	row, ok := AsRow(o)
+	if !ok || row.columns != p.bareColumns || o.Prototype() != p.bareProto || len(p.open) >= MaxDepth || slices.Contains(p.open, o) {
+		return false
+	}
+	p.row(o, row)
+	return true
+}
+
 func (p *jsonPrinter) row(o *Object, row *Row) {
 	columns := row.columns
-	start := p.begin(o, '{')
-	for i, label := range columns.jsonLabels() {
-		before := len(p.out)
-		switch {
-		case p.Indent != "":
-			p.separate(start)
-			p.key(columns.names[i])
-		case before == start:
-			p.out = append(p.out, label[1:]...)
-		default:
-			p.out = append(p.out, label...)
-		}
-		if row.table != nil && row.columns == columns {
-			if text := row.canonicalJSON(i); text != "" {
-				p.out = append(p.out, text...)
-				continue
+	start, labels := p.begin(o, '{'), columns.jsonLabels()
+	for i := 0; i < len(labels); i++ {
+		if p.Indent == "" && row.columns == columns {
+			if p.out, i = row.appendScalars(p.out, start, i); i == len(labels) {
+				break
 			}
 		}
-		if !p.member(before, columns.names[i], row.listed(columns, i)) {
+		if !p.property(start, columns.names[i], row.listed(columns, i)) {
 			return
 		}
 	}
-	p.end(start, '}')
+	if p.end(start, '}'); p.tooLong(len(p.out)) {
+		p.err = ErrTooLong
+	}
+}
+
+// appendScalars writes the properties from number i on, up to one that is not a
+// short scalar, whose number it returns. The object's first is at offset start.
+func (r *Row) appendScalars(b []byte, start, i int) (_ []byte, next int) {
+	for from, labels := len(b), r.columns.labels; i < len(labels) && len(b)-from < longText; i++ {
+		before, label, done := len(b), labels[i], true
+		if before == start {
+			label = label[1:]
+		}
+		b = append(b, label...)
+		if v := r.Stored(i); v != nil {
+			b, done = appendScalar(b, v)
+		} else if text := r.canonicalJSON(i); text != "" {
+			b = append(b, text...)
+		} else {
+			b, done = appendScalar(b, r.Cell(i))
+		}
+		if !done {
+			return b[:before], i
+		}
+	}
+	return b, i
 }
 
 // canonicalJSON returns the text that cell i was parsed from, if that is how

@@ -155,15 +155,16 @@ func plainEnd(text string, i int) int {
 
 func (s *jsonScanner) string() string {
 	s.at++
+	if start, end := s.at, plainEnd(s.text, s.at); end < len(s.text) && s.text[end] == '"' {
+		s.at = end + 1
+		return s.text[start:end]
+	}
 	var unescaped []byte
 	for {
 		start := s.at
 		s.at = plainEnd(s.text, start)
 		switch plain := s.text[start:s.at]; {
 		case s.skip('"'):
-			if unescaped == nil {
-				return plain
-			}
 			return string(append(unescaped, plain...))
 		case s.skip('\\'):
 			unescaped = utf8.AppendRune(append(unescaped, plain...), s.escape())

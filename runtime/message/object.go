@@ -154,7 +154,14 @@ func Len(array *Object) int {
 }
 
 // At returns array[i].
-func At(array *Object, i int) Value { return orUndefined(array.GetIdx(int64(i))) }
+func At(array *Object, i int) Value {
+	if dense := direct.ArrayOf(array); dense != nil {
+		if v := dense.At(i); v != nil {
+			return v
+		}
+	}
+	return orUndefined(array.GetIdx(int64(i)))
+}
 
 // SetAt does array[i] = v.
 func SetAt(array *Object, i int, v Value) { _ = array.Set(strconv.Itoa(i), v) }

@@ -36,9 +36,24 @@ func (r *Realm) NewRow(columns *Columns, cells []Value) *Object {
 	return r.object(row)
 }
 
+// Slab allocates the rows of one table a few at a time. They keep the table in
+// memory anyway, so it matters little that each keeps its neighbours. The zero
+// value is ready for use.
+type Slab struct {
+	free []Row
+	size int
+}
+
 // NewTableRow returns row number at of table as an object.
-func (r *Realm) NewTableRow(columns *Columns, table Table, at int) *Object {
-	return r.object(&Row{columns: columns, table: table, at: at})
+func (r *Realm) NewTableRow(slab *Slab, columns *Columns, table Table, at int) *Object {
+	const largest = 16
+	if len(slab.free) == 0 {
+		slab.size = min(2*slab.size+1, largest)
+		slab.free = make([]Row, slab.size)
+	}
+	row := &slab.free[0]
+	slab.free, row.columns, row.table, row.at = slab.free[1:], columns, table, at
+	return r.object(row)
 }
 
 // ShallowCopy is {...o}, but for symbol keys.

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
@@ -29,12 +30,14 @@ func Text(v Value) string {
 
 // AppendQuotedText writes a string value as JSON.
 func AppendQuotedText(b []byte, text Value) []byte {
-	var room [64]byte
-	if units := direct.Units(text); units != nil {
-		decoded := appendUnits(room[:0], units)
-		return AppendQuoted(b, unsafe.String(unsafe.SliceData(decoded), len(decoded)))
+	units := direct.Units(text)
+	if units == nil {
+		return AppendQuoted(b, text.String())
 	}
-	return AppendQuoted(b, text.String())
+	if !slices.ContainsFunc(units, func(c uint16) bool { return c < utf8.RuneSelf && !verbatim[c] }) {
+		return append(appendUnits(append(b, '"'), units), '"')
+	}
+	return AppendQuoted(b, Text(text))
 }
 
 func appendUnits(b []byte, units []uint16) []byte {

@@ -150,6 +150,9 @@ func objectKind(o *Object) Kind {
 	if _, isRow := AsRow(o); isRow || direct.PlainOf(o) != nil {
 		return KindObject
 	}
+	if dense := direct.ArrayOf(o); dense != nil {
+		return KindArray
+	}
 	switch o.ClassName() {
 	case "Object":
 		switch o.ExportType() {

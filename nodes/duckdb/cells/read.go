@@ -74,6 +74,7 @@ type Rows struct {
 	realm   *message.Realm
 	columns *message.Columns
 	latest  *page
+	slab    message.Slab
 }
 
 // NewRows returns a maker of rows with the given columns.
@@ -84,9 +85,9 @@ func NewRows(realm *message.Realm, header *database.Header) *Rows {
 // Object returns a row as an object.
 func (r *Rows) Object(row database.Row) *message.Object {
 	if r.latest.Page != row.Page {
-		r.latest = &page{row.Page, r.realm}
+		r.latest, r.slab = &page{row.Page, r.realm}, message.Slab{}
 	}
-	return r.realm.NewTableRow(r.columns, r.latest, row.At)
+	return r.realm.NewTableRow(&r.slab, r.columns, r.latest, row.At)
 }
 
 // Array returns a whole result as an array of objects.

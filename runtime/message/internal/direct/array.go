@@ -44,6 +44,14 @@ func (a *Array) Named() *Plain { return &a.baseObject }
 // Len returns the array's length.
 func (a *Array) Len() int { return int(a.length) }
 
+// At returns element i if it is there and ordinary, or else nil.
+func (a *Array) At(i int) goja.Value {
+	if uint(i) < uint(len(a.values)) && !isSpecial(a.values[i]) {
+		return a.values[i]
+	}
+	return nil
+}
+
 // Items returns the array's own slice, unless it has holes or elements that
 // are not ordinary.
 func (a *Array) Items() ([]goja.Value, bool) {

@@ -21,6 +21,22 @@ func Fraction(f float64) goja.Value { return as(kinds.float, f) }
 // ASCII returns s, which has no other characters.
 func ASCII(s string) goja.Value { return as(kinds.ascii, s) }
 
+// AsInteger returns v if goja keeps it as a whole number. It is a comparison where ToInteger is a call.
+func AsInteger(v goja.Value) (int64, bool) { return read[int64](v, kinds.integer) }
+
+// AsFloat returns v if goja keeps it as a double.
+func AsFloat(v goja.Value) (float64, bool) { return read[float64](v, kinds.float) }
+
+// AsASCII returns v if goja keeps it as a string of ASCII.
+func AsASCII(v goja.Value) (string, bool) { return read[string](v, kinds.ascii) }
+
+func read[T any](v goja.Value, kind unsafe.Pointer) (t T, ok bool) {
+	if w := wordsOf(v); w.kind == kind {
+		return *(*T)(w.data), true
+	}
+	return t, false
+}
+
 // Units returns the memory of a string that goja keeps as UTF-16, or nil.
 func Units(v goja.Value) []uint16 {
 	if w := wordsOf(v); w.kind == kinds.utf16 {
