@@ -43,7 +43,7 @@ const program = ([file, ...args], answer, units = 1) => async (/** @type {string
 
 /** @param {number} rows */
 const readings = (rows) => `SELECT TIMESTAMP '2026-01-01' + to_seconds(i) AS time, ['harbour', 'Zürich, "old"', '山'][i % 3 + 1] AS station,
-  round(sin(i / 1000) * 20, 3) AS celsius, if(i % 7 = 0, NULL, i) AS serial, 'a longer note about reading ' || i AS note FROM range(${rows}) t(i)`;
+  round(sin(i / 1000) * 20, 3) + 0 AS celsius, if(i % 7 = 0, NULL, i) AS serial, 'a longer note about reading ' || i AS note FROM range(${rows}) t(i)`;
 
 /** @param {string} name @param {string} format @param {string} sql @param {number} [rows] stored as the table t, in a file @returns {Workload} */
 function printing(name, format, sql, rows) {

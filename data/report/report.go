@@ -2,12 +2,14 @@
 package report
 
 import (
-	"encoding/csv"
+	"bytes"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -31,18 +33,21 @@ func New(format string, out io.Writer) (Printer, error) {
 	case "json":
 		return &jsonPrinter{out: out}, nil
 	case "csv":
-		return &csvPrinter{out: csv.NewWriter(out)}, nil
+		return &csvPrinter{out: out}, nil
 	}
 	return nil, fmt.Errorf("the format is %q, not table, json or csv", format)
 }
 
 // Text is a cell as people read it; "" for NULL.
 func Text(page *database.Page, row, column int) string {
-	v := page.Value(row, column)
-	if v.Kind == value.Time && page.Types[column].ID == duck.TypeDate {
-		return v.Time().Format(time.DateOnly)
+	return string(appendText(nil, page.Value(row, column), page.Types[column]))
+}
+
+func appendText(b []byte, v value.Value, t *database.Type) []byte {
+	if v.Kind == value.Time && t.ID == duck.TypeDate {
+		return v.Time().AppendFormat(b, time.DateOnly)
 	}
-	return v.String()
+	return v.AppendText(b)
 }
 
 // AppendJSON writes strict JSON with every digit, as a debug node would:
@@ -103,33 +108,50 @@ func (p *jsonPrinter) End(*database.Header) error {
 	return err
 }
 
+// csvPrinter keeps "" apart from NULL, as DuckDB does and encoding/csv cannot.
 type csvPrinter struct {
-	out    *csv.Writer
-	record []string
+	out   io.Writer
+	begun bool
+	lines []byte
 }
 
-func (p *csvPrinter) begin(header *database.Header) {
-	if p.record == nil && len(header.Names) > 0 {
-		_ = p.out.Write(header.Names) // The writer keeps its first error.
-		p.record = make([]string, len(header.Names))
+// appendField ends with a comma.
+func appendField(b []byte, v value.Value, t *database.Type) []byte {
+	start := len(b)
+	b = appendText(b, v, t)
+	if v.Text == "" && v.Nested == nil && v.Kind != value.String && v.Kind != value.Blob {
+		return append(b, ',')
 	}
+	if field := b[start:]; len(field) == 0 || field[0] == ' ' || slices.ContainsFunc(field, isSpecial) {
+		quoted := bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))
+		b = append(append(append(b[:start], '"'), quoted...), '"')
+	}
+	return append(b, ',')
 }
+
+func isSpecial(c byte) bool { return c == ',' || c == '"' || c == '\r' || c == '\n' }
 
 func (p *csvPrinter) Page(page *database.Page) error {
-	p.begin(page.Header)
-	for row := range page.Rows {
-		for column := range p.record {
-			p.record[column] = Text(page, row, column)
+	b := p.lines[:0]
+	if !p.begun && len(page.Names) > 0 {
+		for i, name := range page.Names {
+			b = appendField(b, value.OfString(name), page.Types[i])
 		}
-		_ = p.out.Write(p.record)
+		b[len(b)-1], p.begun = '\n', true
 	}
-	return p.out.Error()
+	for row := range page.Rows {
+		for column, t := range page.Types {
+			b = appendField(b, page.Value(row, column), t)
+		}
+		b[len(b)-1] = '\n'
+	}
+	p.lines = b
+	_, err := p.out.Write(b)
+	return err
 }
 
 func (p *csvPrinter) End(header *database.Header) error {
-	p.begin(header)
-	p.out.Flush()
-	return p.out.Error()
+	return p.Page(&database.Page{Header: header})
 }
 
 // tableRows is the most that a table shows, since it must hold them to align them.
@@ -144,10 +166,13 @@ type tablePrinter struct {
 // visible keeps a cell's control characters from reaching the terminal.
 func visible(cell string) string {
 	return strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\n' {
+		switch {
+		case r == '\n' || !unicode.IsControl(r):
+			return r
+		case r < ' ':
 			return '␀' + r
 		}
-		return r
+		return unicode.ReplacementChar
 	}, cell)
 }
 

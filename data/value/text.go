@@ -78,13 +78,15 @@ func appendBlob(b []byte, blob string) []byte {
 
 // appendTime writes ISO 8601 as JavaScript does, with more digits if they count.
 func appendTime(b []byte, t time.Time) []byte {
-	switch nanos := t.Nanosecond(); {
-	case nanos%1e6 == 0:
-		return t.AppendFormat(b, "2006-01-02T15:04:05.000Z")
-	case nanos%1e3 == 0:
-		return t.AppendFormat(b, "2006-01-02T15:04:05.000000Z")
+	b = t.AppendFormat(b, time.RFC3339) // the one layout that package time writes quickly
+	fraction, one := t.Nanosecond(), int(time.Second)
+	for one > 1000 && fraction%1000 == 0 {
+		fraction, one = fraction/1000, one/1000
 	}
-	return t.AppendFormat(b, "2006-01-02T15:04:05.000000000Z")
+	zone := len(b) - 1
+	b = strconv.AppendInt(b[:zone], int64(one+fraction), 10)
+	b[zone] = '.' // over the 1 that kept the leading zeros
+	return append(b, 'Z')
 }
 
 // AppendJSON writes v as the JSON that DuckDB reads, which has NaN and Infinity.
