@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
 
+	"duckflow/data/sqltext"
 	"duckflow/nodes/duckdb"
 	"duckflow/nodes/function"
 	"duckflow/runtime/engine"
@@ -207,6 +208,16 @@ func TestDownloads(t *testing.T) {
 	require.Equal(t, `[["=1+1","20000"]]`, encode(r.run(`SELECT "@a", count(*) FROM '`+parquet+`' GROUP BY ALL`).Rows))
 }
 
+func TestALargeResultMayUseOurOwnSQL(t *testing.T) {
+	file := sqltext.Quote(filepath.Join(t.TempDir(), "a.parquet"))
+	r := start(t, "", "COPY (FROM range(30000)) TO "+file+"; CREATE VIRTUAL TABLE v USING parquet("+file+")")
+	r.run("SELECT rowid, range FROM v WHERE range >= 5")
+	require.Equal(t, 29995, ask[map[string]int](r, "GET", consolePath+"/count", nil)["total"])
+	require.Equal(t, `[["30000","29999"]]`, encode(ask[page](r, "GET", consolePath+"/rows?offset=29994", nil).Rows))
+	require.Contains(t, ask[chart](r, "GET", consolePath+"/chart?style=line", nil).X, 30000.0)
+	require.Contains(t, r.send(t.Context(), "GET", consolePath+"/file?format=csv", nil).Body.String(), "\n30000,29999\n")
+}
+
 func TestCharts(t *testing.T) {
 	r := start(t, "", "")
 	draw := func(style, sql string) chart {
@@ -282,6 +293,7 @@ func TestProcPreview(t *testing.T) {
 	r.Send("count", "{}")
 	shown := ask[previewAnswer](r, "POST", "/data/preview", request(`async row => {
 		flow.set("seen.n", flow.get("seen.n") + 1);
+		await new Promise((resolve) => setTimeout(resolve, 5));
 		if (row.n == 3) throw new Error("three");
 		return [null, [{seen: flow.get("seen").n}, {who: row.who}], sql`+"`DELETE FROM t WHERE who = ${row.who}`"+`][row.n];
 	}`))

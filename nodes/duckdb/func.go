@@ -28,8 +28,11 @@ type funcNode struct {
 	source    Source        // of procQuery; nil for the database
 }
 
+// defaultTimeout is in seconds.
+const defaultTimeout = 60
+
 func newFunc(h node.Host) (node.Node, error) {
-	const defaultBatchSize, defaultTimeout = 100, 60
+	const defaultBatchSize = 100
 	settings := struct {
 		Code      string   `json:"duckdbfunc"`
 		BatchSize int      `json:"duckdbfuncbatchsize"`

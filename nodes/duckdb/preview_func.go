@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"duckflow/data/database"
 	"duckflow/data/sqltext"
@@ -17,7 +18,7 @@ func (p *previewer) proc() (*Previewed, error) {
 		var settings struct {
 			Code string `json:"duckdbfunc"`
 		}
-		n := &funcNode{Client: &Client{Host: p.host}, batchSize: PreviewRows}
+		n := &funcNode{Client: &Client{Host: p.host}, batchSize: PreviewRows, patience: defaultTimeout * time.Second}
 		err := p.host.Decode(&settings)
 		if err == nil {
 			n.script, n.procLine, err = compileFunc(p.host, js.Options{Code: settings.Code, Outputs: 1})
