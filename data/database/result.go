@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
+	"github.com/dustin/go-humanize"
 
 	"duckflow/data/value"
 )
@@ -98,4 +99,20 @@ func readPage(header *Header, chunk duck.DataChunk) *Page {
 		page.size += page.vectors[i].read(t, duck.DataChunkGetVector(chunk, duck.IdxT(i)), page.Rows)
 	}
 	return page
+}
+
+// Collect holds a stream's pages, unless they come to more than limit bytes.
+func Collect(limit int, run func(PageFunc) (*Header, error)) (result *Result, err error) {
+	result = &Result{}
+	result.Header, err = run(func(page *Page) error {
+		if result.add(page); result.size > limit {
+			return fmt.Errorf("the result is larger than %s, the most that is held in memory: read it row by row, or export it",
+				humanize.IBytes(uint64(limit)))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	duck "github.com/duckdb/duckdb-go/v2/mapping"
-	"github.com/dustin/go-humanize"
 
 	"duckflow/data/sqltext"
 )
@@ -143,22 +142,6 @@ func (s *Session) Stream(ctx context.Context, script string, params *sqltext.Par
 
 func (s *Session) collect(run func(PageFunc) (*Header, error)) (*Result, error) {
 	return Collect(s.maxResult, run)
-}
-
-// Collect holds a stream's pages, unless they come to more than limit bytes.
-func Collect(limit int, run func(PageFunc) (*Header, error)) (result *Result, err error) {
-	result = &Result{}
-	result.Header, err = run(func(page *Page) error {
-		if result.add(page); result.size > limit {
-			return fmt.Errorf("the result is larger than %s, the most that is held in memory: read it row by row, or export it",
-				humanize.IBytes(uint64(limit)))
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
 }
 
 func (s *Session) script(ctx context.Context, script string, params *sqltext.Params, take PageFunc) (*Header, error) {

@@ -134,3 +134,32 @@ func Items(sql string) (items []string) {
 	}
 	return items
 }
+
+// QueryWithin returns a query itself, the one that feeds an INSERT, a CREATE or a COPY, or "".
+func QueryWithin(statement string) string {
+	if VerbOf(statement) == Query {
+		return statement
+	}
+	l := Lex(statement)
+	copies := l.Take("COPY", "(")
+	if !copies && !l.IsAny("INSERT", "CREATE") {
+		return ""
+	}
+	start, end := -1, len(statement)
+	for depth := 0; l.Kind != End; l.Next() {
+		ahead := l
+		if depth == 0 && start < 0 && l.IsAny("SELECT", "FROM", "WITH") {
+			start = l.Start
+		} else if depth == 0 && start < 0 && ahead.Take("AS", "(") {
+			start = l.End()
+		}
+		if depth += l.Nesting(); depth < 0 || depth == 0 && (ahead.Take("ON", "CONFLICT") || l.Is("RETURNING")) {
+			end = l.Start
+			break
+		}
+	}
+	if start < 0 || VerbOf(statement[start:end]) != Query {
+		return ""
+	}
+	return statement[start:end]
+}

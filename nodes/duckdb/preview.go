@@ -98,7 +98,7 @@ func (p *previewer) read(script string, params *sqltext.Params) (*Previewed, err
 	shown, query := &Previewed{Rows: &database.Result{}}, ""
 	statements := sqltext.Split(script)
 	for i := len(statements) - 1; i >= 0 && query == ""; i-- {
-		query = queryWithin(statements[i])
+		query = sqltext.QueryWithin(statements[i])
 	}
 	if query == "" {
 		return nil, errors.New("there is no query to preview: a preview changes nothing, so it runs only a SELECT")
@@ -137,35 +137,6 @@ func withNote(err error, note string) error {
 		return err
 	}
 	return fmt.Errorf("%w\n%s", err, note)
-}
-
-// queryWithin returns a query itself, the one that feeds an INSERT, a CREATE or a COPY, or "".
-func queryWithin(statement string) string {
-	if sqltext.VerbOf(statement) == sqltext.Query {
-		return statement
-	}
-	l := sqltext.Lex(statement)
-	copies := l.Take("COPY", "(")
-	if !copies && !l.IsAny("INSERT", "CREATE") {
-		return ""
-	}
-	start, end := -1, len(statement)
-	for depth := 0; l.Kind != sqltext.End; l.Next() {
-		ahead := l
-		if depth == 0 && start < 0 && l.IsAny("SELECT", "FROM", "WITH") {
-			start = l.Start
-		} else if depth == 0 && start < 0 && ahead.Take("AS", "(") {
-			start = l.End()
-		}
-		if depth += l.Nesting(); depth < 0 || depth == 0 && (ahead.Take("ON", "CONFLICT") || l.Is("RETURNING")) {
-			end = l.Start
-			break
-		}
-	}
-	if start < 0 || sqltext.VerbOf(statement[start:end]) != sqltext.Query {
-		return ""
-	}
-	return statement[start:end]
 }
 
 func (p *previewer) sql() (*Previewed, error) {

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"os"
-	"runtime"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"duckflow/editor"
-	"duckflow/runtime/server/deploy"
 )
 
 // publicCatalogue is what the palette manager lists; see editor/plugins/catalogue.js.
@@ -98,74 +94,4 @@ func withoutNil(fields gin.H) gin.H {
 		return v == nil || isObject && object == nil || isList && list == nil
 	})
 	return fields
-}
-
-func preferencesKey(c *gin.Context) string { return cmp.Or(userOf(c).Name, "_") }
-
-func (a *Admin) getPreferences(c *gin.Context) error {
-	var users map[string]map[string]any
-	if err := a.Flows.Dir.ReadConfig("users", &users); err != nil {
-		a.log.Warn("the editor's preferences are lost", "error", err) // An error would keep it from opening.
-	}
-	if saved := users[preferencesKey(c)]; saved != nil {
-		return answer(c, saved)
-	}
-	// Tips start as off: on a slow machine the editor's first one comes before its box exists, and throws.
-	return answer(c, gin.H{"editor": gin.H{"view": gin.H{"view-show-tips": false}}})
-}
-
-func (a *Admin) postPreferences(c *gin.Context) error {
-	var changes map[string]any
-	if err := readJSON(c, &changes); err != nil {
-		return err
-	}
-	return noContent(c, a.Flows.Dir.UpdateConfig("users", func(users map[string]any) {
-		users[preferencesKey(c)] = patch(users[preferencesKey(c)], changes)
-	}))
-}
-
-// patch is a JSON merge patch: objects merge, and null deletes.
-func patch(target any, changes map[string]any) map[string]any {
-	merged, _ := target.(map[string]any)
-	merged = orEmpty(merged)
-	for key, change := range changes {
-		if nested, ok := change.(map[string]any); ok {
-			merged[key] = patch(merged[key], nested)
-		} else if merged[key] = change; change == nil {
-			delete(merged, key)
-		}
-	}
-	return merged
-}
-
-func (a *Admin) getDiagnostics(c *gin.Context) error {
-	s := a.settings
-	if !s.Diagnostics.Enabled {
-		return refusal{http.StatusForbidden, "diagnostics.disabled", "diagnostics are disabled"}
-	}
-	isSet := func(set bool) string { return map[bool]string{true: "SET", false: "UNSET"}[set] }
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	stores, _ := a.Flows.Engine.ContextStores()
-	now, modules := time.Now(), gin.H{}
-	for _, set := range a.Palette.Sets() {
-		modules[set.Module] = set.Version
-	}
-	return answer(c, gin.H{
-		"report": "diagnostics", "scope": "basic",
-		"time": gin.H{"utc": now.UTC().Format(http.TimeFormat), "local": now.Format(time.RFC3339)},
-		"intl": gin.H{"locale": os.Getenv("LANG"), "timeZone": now.Format("MST")},
-		"os":   gin.H{"platform": runtime.GOOS, "arch": runtime.GOARCH, "cpus": runtime.NumCPU()},
-		"go":   gin.H{"version": runtime.Version(), "goroutines": runtime.NumGoroutine(), "heapUsed": memory.HeapAlloc, "heapTotal": memory.HeapSys},
-		"runtime": gin.H{
-			"version": editor.Version, "duckflowVersion": a.Version, "isStarted": true, "modules": modules,
-			"flows": gin.H{"state": deploy.State(a.Flows.Running()), "started": a.Flows.Running()},
-			"settings": gin.H{
-				"available": true, "apiMaxLength": s.APIMaxLength, "disableEditor": s.DisableEditor, "contextStorage": stores,
-				"debugMaxLength": s.DebugMaxLength, "httpAdminRoot": s.AdminRoot, "httpNodeRoot": s.NodeRoot,
-				"adminAuth": isSet(s.AdminAuth != nil), "httpNodeAuth": isSet(s.NodeAuth != nil), "https": isSet(s.HTTPS != nil),
-				"httpAdminCors": isSet(s.AdminCORS != nil), "httpNodeCors": isSet(s.NodeCORS != nil), "httpStatic": isSet(s.Static != nil),
-			},
-		},
-	})
 }
