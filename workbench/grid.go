@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	duck "github.com/duckdb/duckdb-go/v2/mapping"
-
 	"duckflow/data/database"
 	"duckflow/data/report"
 	"duckflow/data/value"
@@ -43,11 +41,10 @@ const (
 )
 
 func kindOf(t *database.Type) kind {
-	switch t.ID {
-	case duck.TypeTinyInt, duck.TypeSmallInt, duck.TypeInteger, duck.TypeBigInt, duck.TypeHugeInt, duck.TypeUTinyInt, duck.TypeUSmallInt,
-		duck.TypeUInteger, duck.TypeUBigInt, duck.TypeUHugeInt, duck.TypeFloat, duck.TypeDouble, duck.TypeDecimal:
+	switch {
+	case t.IsNumber():
 		return numeric
-	case duck.TypeDate, duck.TypeTimestamp, duck.TypeTimestampTZ, duck.TypeTimestampS, duck.TypeTimestampMS, duck.TypeTimestampNS:
+	case t.IsInstant():
 		return temporal
 	}
 	return textual

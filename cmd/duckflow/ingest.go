@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -35,11 +33,7 @@ func ingestCommand() *cobra.Command {
 }
 
 func ingest(ctx context.Context, options database.Options, path string) error {
-	read := func() ([]byte, error) { return os.ReadFile(path) }
-	if path == "-" {
-		read = func() ([]byte, error) { return io.ReadAll(os.Stdin) }
-	}
-	text, err := read()
+	text, err := readText(path)
 	if err != nil {
 		return err
 	}
@@ -52,8 +46,5 @@ func ingest(ctx context.Context, options database.Options, path string) error {
 	if err = errors.Join(err, session.Close()); err != nil {
 		return err
 	}
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	out.SetEscapeHTML(false)
-	return out.Encode(report)
+	return printJSON(os.Stdout, report)
 }

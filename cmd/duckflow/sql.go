@@ -4,10 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,11 +43,11 @@ func runSQL(ctx context.Context, options database.Options, format, script string
 		return err
 	}
 	if script == "-" {
-		text, err := io.ReadAll(os.Stdin)
+		text, err := readText(script)
 		if err != nil {
-			return fmt.Errorf("standard input: %w", err)
+			return err
 		}
-		script = strings.TrimPrefix(string(text), "\ufeff")
+		script = string(text)
 	}
 	session := new(database.Pool).Session(options)
 	header, err := session.Stream(ctx, script, nil, printer.Page)

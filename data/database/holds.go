@@ -35,10 +35,18 @@ func (t *Type) IntegerRange() (least, most int64, isInteger bool) {
 	return 0, 0, false
 }
 
+// IsNumber reports whether the type is an integer of fixed width, a float or a decimal.
+func (t *Type) IsNumber() bool {
+	_, _, integer := t.IntegerRange()
+	return integer || t.ID == duck.TypeDouble || t.ID == duck.TypeFloat || t.ID == duck.TypeDecimal
+}
+
+// IsInstant reports whether the type is a date or a timestamp.
+func (t *Type) IsInstant() bool { return microsPerTic[t.ID] > 0 }
+
 // IsScalar reports whether the type's values are all numbers, booleans or plain text.
 func (t *Type) IsScalar() bool {
-	_, timed := microsPerTic[t.ID]
-	return !timed && !t.JSON && t.Children == nil && t.ID != duck.TypeBlob
+	return !t.IsInstant() && !t.JSON && t.Children == nil && t.ID != duck.TypeBlob
 }
 
 // Accepts reports that casting v to the type cannot fail. It knows only the
@@ -138,8 +146,7 @@ func (t *Type) holdsText(text string) bool {
 	case duck.TypeTime, duck.TypeTimeNS, duck.TypeTimeTZ, duck.TypeInterval:
 		return clockOrSpan.MatchString(text)
 	}
-	_, timed := microsPerTic[t.ID]
-	return timed && strings.TrimPrefix(text, "-") == "infinity"
+	return t.IsInstant() && strings.TrimPrefix(text, "-") == "infinity"
 }
 
 func (t *Type) holdsNested(v *value.Value) bool {

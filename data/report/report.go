@@ -197,8 +197,7 @@ func (p *tablePrinter) End(header *database.Header) error {
 	names := make(table.Row, len(header.Names))
 	var columns []table.ColumnConfig
 	for i, name := range header.Names {
-		_, _, integer := header.Types[i].IntegerRange()
-		if id := header.Types[i].ID; integer || id == duck.TypeDouble || id == duck.TypeFloat || id == duck.TypeDecimal {
+		if header.Types[i].IsNumber() {
 			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight})
 		}
 		names[i] = visible(name)

@@ -8,8 +8,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"duckflow/runtime/format/charset"
 )
 
 // SyntaxError reports text that is not JSON, or not a list of nodes.
@@ -36,10 +37,7 @@ func Parse(file []byte) (*Graph, error) {
 // Entries is the first half of [Parse]: it returns the nodes, tabs, groups and
 // subflows of a file as they are saved.
 func Entries(file []byte) ([]map[string]any, error) {
-	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil {
-		return nil, err
-	}
+	file = charset.WithoutBOM(file)
 	var document any
 	if err := json.Unmarshal(file, &document); err != nil {
 		return nil, locate(file, err)

@@ -13,6 +13,7 @@ import (
 
 	"duckflow/editor"
 	"duckflow/runtime/engine"
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/message"
 	"duckflow/runtime/server/auth"
 	"duckflow/runtime/server/comms"
@@ -138,7 +139,7 @@ func readJSON(c *gin.Context, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(storage.WithoutBOM(text), into); err != nil {
+	if err := json.Unmarshal(charset.WithoutBOM(text), into); err != nil {
 		if strings.HasSuffix(err.Error(), "exceeded max depth") { // encoding/json's limit is ours too
 			err = message.ErrTooDeep
 		}

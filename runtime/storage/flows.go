@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"duckflow/runtime/flow"
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/message"
 	"duckflow/runtime/storage/safefile"
 )
@@ -99,7 +100,7 @@ func Compact(v any) []byte {
 func (d *UserDir) ReadFlows() (nodes []Node, err error) {
 	err = d.read(d.FlowFile, func(text []byte) error {
 		// Only what cannot be read is damage. A flow that cannot run is for the editor to mend.
-		if text = bytes.TrimSpace(WithoutBOM(text)); !json.Valid(text) {
+		if text = bytes.TrimSpace(charset.WithoutBOM(text)); !json.Valid(text) {
 			_, err := flow.Parse(text)
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/storage/safefile"
 )
 
@@ -71,7 +72,7 @@ func libraryPath(kind, name string) (string, error) {
 }
 
 func splitHeader(text []byte) (fields map[string]string, body []byte) {
-	fields, body = map[string]string{}, WithoutBOM(text)
+	fields, body = map[string]string{}, charset.WithoutBOM(text)
 	for line := headerLine.FindSubmatch(body); line != nil; line = headerLine.FindSubmatch(body) {
 		fields[string(line[1])] = strings.NewReplacer(`\\`, `\`, `\n`, "\n").Replace(string(line[2]))
 		body = body[len(line[0]):]

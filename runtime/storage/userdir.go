@@ -15,9 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/storage/safefile"
 	"duckflow/runtime/storage/settings"
 )
@@ -112,15 +110,7 @@ func (d *UserDir) openProject() error {
 	return nil
 }
 
-// WithoutBOM drops a byte-order mark, and decodes UTF-16 if it says so.
-func WithoutBOM(text []byte) []byte {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
-		return decoded
-	}
-	return text
-}
-
-func decode(text []byte, into any) error { return json.Unmarshal(WithoutBOM(text), into) }
+func decode(text []byte, into any) error { return json.Unmarshal(charset.WithoutBOM(text), into) }
 
 // read calls parse with a file or its last good copy, unless there is nothing to read.
 func (d *UserDir) read(path string, parse func([]byte) error) error {

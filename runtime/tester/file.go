@@ -18,9 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/format/yaml"
 	"duckflow/runtime/message"
 )
@@ -108,13 +106,10 @@ func Find(root string) ([]string, error) {
 
 func readFile(path string) (*file, error) {
 	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
 	if err != nil {
 		return nil, err
 	}
-	if !json.Valid(text) {
+	if text = charset.WithoutBOM(text); !json.Valid(text) {
 		document, err := yaml.Parse(message.NewRealm(), string(text))
 		if err == nil {
 			text, err = message.JSONFormat{}.Append(nil, document)

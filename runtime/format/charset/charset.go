@@ -146,3 +146,11 @@ func fromBase64(text string) ([]byte, error) {
 }
 
 func fromHex(text string) ([]byte, error) { return hex.DecodeString(strings.TrimSpace(text)) }
+
+// WithoutBOM drops a byte-order mark, and decodes UTF-16 if it says so.
+func WithoutBOM(text []byte) []byte {
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text); err == nil {
+		return decoded
+	}
+	return text
+}

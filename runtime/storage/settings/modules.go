@@ -9,19 +9,14 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"duckflow/runtime/format/charset"
 	"duckflow/runtime/message"
 )
 
-// readText drops a byte-order mark, and decodes UTF-16 if it says so.
 func readText(file string) (string, error) {
 	data, err := os.ReadFile(file)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	return string(data), err
+	return string(charset.WithoutBOM(data)), err
 }
 
 func (p *program) loadJSON(file string) (message.Value, error) {
