@@ -25,7 +25,7 @@ node_modules/.package-lock.json: package-lock.json
 # Opens a copy of flows/, which keeps your edits until you delete it.
 run: build
 	test -d $(WORKSPACE) || cp -R flows $(WORKSPACE)
-	cd $(WORKSPACE) && $(CURDIR)/bin/duckflow serve --userDir . $(ARGS)
+	cd $(WORKSPACE) && '$(CURDIR)/bin/duckflow' serve --userDir . $(ARGS)
 
 test:
 	$(GO_TEST) -race ./...

@@ -38,7 +38,17 @@ func execute() error {
 
 		PersistentPreRunE: func(*cobra.Command, []string) error { return tuneCollector() },
 	}
-	root.AddCommand(commands()...)
+	for _, command := range commands() {
+		if accepts := command.Args; accepts != nil {
+			command.Args = func(command *cobra.Command, args []string) error {
+				if err := accepts(command, args); err != nil {
+					return fmt.Errorf("%w\nUsage: %s", err, command.UseLine())
+				}
+				return nil
+			}
+		}
+		root.AddCommand(command)
+	}
 	return root.Execute()
 }
 
