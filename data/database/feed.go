@@ -13,7 +13,6 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"runtime/cgo"
 	"strconv"
 	"sync"
 	"unsafe"
@@ -47,17 +46,11 @@ type Lane struct {
 	Scale  uint8
 }
 
-// liveFeeds is global because C can call only package-level functions. SQL
-// that names a key which is not in it gets an error.
-var liveFeeds sync.Map
-
 // Open returns the FROM item that reads the feed until release is called.
 func (f *Feed) Open() (from string, release func()) {
-	handle := cgo.NewHandle(nil) // a number that no other feed has
-	liveFeeds.Store(int64(handle), f)
-	return fmt.Sprintf("system.main.duckflow_feed(%d)", handle), func() {
-		liveFeeds.Delete(int64(handle))
-		handle.Delete()
+	key, withdraw := publish(f)
+	return fmt.Sprintf("system.main.duckflow_feed(%d)", key), func() {
+		withdraw()
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		for _, block := range f.blocks {
@@ -67,10 +60,7 @@ func (f *Feed) Open() (from string, release func()) {
 	}
 }
 
-func registerFeed(db duck.Database) error {
-	var conn duck.Connection
-	duck.Connect(db, &conn)
-	defer duck.Disconnect(&conn)
+func registerFeed(conn duck.Connection) error {
 	function, key := duck.CreateTableFunction(), duck.CreateLogicalType(duck.TypeBigInt)
 	defer duck.DestroyTableFunction(&function)
 	defer duck.DestroyLogicalType(&key)
@@ -93,8 +83,7 @@ func newCounter(n int64) unsafe.Pointer {
 }
 
 func feedOf(key int64) *Feed {
-	stored, _ := liveFeeds.Load(key)
-	feed, _ := stored.(*Feed)
+	feed, _ := published[*Feed](key)
 	return feed
 }
 

@@ -44,19 +44,30 @@ func (l Lane) Expression(i int) string {
 
 func slots[T any](v duck.Vector, n int) []T { return unsafe.Slice((*T)(duck.VectorGetData(v)), n) }
 
+// nullSetter marks rows of a vector as NULL.
+type nullSetter struct {
+	vector duck.Vector
+	rows   int
+	valid  []uint64
+}
+
+func (n *nullSetter) set(row int) {
+	if n.valid == nil {
+		duck.VectorEnsureValidityWritable(n.vector)
+		n.valid = unsafe.Slice((*uint64)(duck.VectorGetValidity(n.vector)), (n.rows+63)/64)
+	}
+	n.valid[row/64] &^= 1 << (row % 64)
+}
+
 // fill writes the lane's cells of the given rows into a vector.
 func (f *Feed) fill(v duck.Vector, lane Lane, rows []int32) {
 	cell := func(i int) *value.Value { return &f.Cells[int(rows[i])*f.Width+lane.Column] }
-	var valid []uint64
+	nulls := nullSetter{vector: v, rows: len(rows)}
 	inLane := func(i int) bool {
 		if c := cell(i); c.Kind == lane.Kind && c.Scale == lane.Scale {
 			return true
 		}
-		if valid == nil {
-			duck.VectorEnsureValidityWritable(v)
-			valid = unsafe.Slice((*uint64)(duck.VectorGetValidity(v)), (len(rows)+63)/64)
-		}
-		valid[i/64] &^= 1 << (i % 64)
+		nulls.set(i)
 		return false
 	}
 	switch lane.Kind {

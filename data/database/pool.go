@@ -158,7 +158,7 @@ func (in *instance) open(options Options) error {
 	if options.Dialect != nil {
 		in.extensions = options.Dialect(options)
 	}
-	return registerFeed(in.db)
+	return registerCallbacks(in.db)
 }
 
 // release closes a connection, and the database with its last one.

@@ -28,6 +28,24 @@ type Page struct {
 // Value returns one cell.
 func (p *Page) Value(row, column int) value.Value { return p.vectors[column].value(row) }
 
+// Cells is a column of a page, for a reader that knows its type and has no time to make values.
+type Cells struct{ v *vector }
+
+// Cells returns one column.
+func (p *Page) Cells(column int) Cells { return Cells{&p.vectors[column]} }
+
+// IsNull reports whether a row's cell is NULL.
+func (c Cells) IsNull(row int) bool { return c.v.isNull(row) }
+
+// Bits returns a BIGINT, or the bits of a DOUBLE.
+func (c Cells) Bits(row int) uint64 { return c.v.fixed[row] }
+
+// Text returns a VARCHAR.
+func (c Cells) Text(row int) string { return c.v.textAt(row) }
+
+// AllText returns the VARCHARs of all rows, end to end.
+func (c Cells) AllText() string { return c.v.text }
+
 // Row is one row of a page.
 type Row struct {
 	*Page

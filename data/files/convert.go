@@ -81,7 +81,7 @@ func (v verdict) conversion(cell, typeName string, partial bool) (value string, 
 	case clocks:
 		doubts = []string{unlike(hours + `:\d\d(:\d\d(\.\d{1,6})?)?`)}
 	case numbers:
-		value, doubts = v.digits(cell), v.numberDoubts(typeName)
+		value, doubts = v.digits(cell), v.numberDoubts()
 	case dates:
 		if doubts = v.dateDoubts(); v.formats != nil {
 			value = fmt.Sprintf("%s(%s, %s)", strptime, cell, sqltext.QuoteList(v.formats))
@@ -111,29 +111,17 @@ func (v verdict) digits(cell string) string {
 	return cell
 }
 
-func (v verdict) numberDoubts(typeName string) []string {
+// numberDoubts are for numbers too long for [verdict.numberParser].
+func (v verdict) numberDoubts() []string {
 	const whole = `-?(0|[1-9]\d*)`
 	fraction := ""
 	if v.fraction {
 		fraction = fmt.Sprintf(`([%c]\d{1,%d})?`, v.mark, min(v.scale, 38))
 	}
-	switch {
-	case v.grouped:
+	if v.grouped {
 		return []string{"strlen($cell) > 15", unlike(fmt.Sprintf(`(%s|-?[1-9]\d{0,2}([%c]\d{3})+)%s`, whole, otherMark(v.mark), fraction))}
-	case typeName == "BIGINT":
-		return []string{"CAST($value AS VARCHAR) <> $cell"}
-	case typeName != "DOUBLE":
-		return []string{unlike(whole + fraction)}
 	}
-	// A cast would also round a long id, and take 007, 1_000, a space or a plus.
-	doubts := []string{
-		"strlen($cell) > 15 AND if(abs($value) < 1e13, strlen(ltrim($cell, '-0.,')) > 18, true) AND NOT contains(lower($cell), 'e')",
-		"$cell < '-'", "$cell BETWEEN '00' AND '0:'", "$cell BETWEEN '-00' AND '-0:'", "contains($cell, '_')", fmt.Sprintf("suffix($cell, '%c')", v.mark),
-	}
-	if v.mark == ',' {
-		doubts = append(doubts, "contains($cell, '.')")
-	}
-	return doubts
+	return []string{unlike(whole + fraction)}
 }
 
 func (v verdict) dateDoubts() []string {

@@ -125,7 +125,8 @@ func (g *csvGroup) from() string {
 		paths, longest = append(paths, Literal(f.path)), max(longest, f.longest)
 	}
 	// DuckDB wants a delimiter even for one column; a noncharacter stands in no text.
-	options := fmt.Sprintf("auto_detect = false, hive_partitioning = false, header = %t, delim = %s, quote = %s, escape = %s, allow_quoted_nulls = %t, max_line_size = %d, buffer_size = %d, columns = {%s}",
-		f.headerRows > 0, spell(f.delimiter, "\uffff"), spell(f.quote, ""), spell(f.escape, ""), f.quotesAll, max(longest+16, 2<<20), max(2*longest+32, 8<<20), strings.Join(columns, ", "))
+	// Given no max_line_size, it takes the buffer's for that, and the buffer as one batch.
+	options := fmt.Sprintf("auto_detect = false, hive_partitioning = false, header = %t, delim = %s, quote = %s, escape = %s, allow_quoted_nulls = %t, buffer_size = %d, columns = {%s}",
+		f.headerRows > 0, spell(f.delimiter, "\uffff"), spell(f.quote, ""), spell(f.escape, ""), f.quotesAll, max(2*longest+32, f.batchBytes()), strings.Join(columns, ", "))
 	return fmt.Sprintf("read_csv(%s, %s) WHERE coalesce(%s) IS NOT NULL", sqltext.QuoteList(paths), options, strings.Join(names, ", "))
 }

@@ -41,7 +41,8 @@ func (m *moment) merge(other moment) {
 }
 
 // dateReader reads a date, and writes the strptime format of what it has read.
-// There, %1, %2 and %3 stand for parts whose meaning depends on the order.
+// There, %1, %2 and %3 stand for parts whose meaning depends on the order,
+// and %o and %O for the hours and minutes of an offset.
 type dateReader struct {
 	moment
 	rest   string
@@ -176,12 +177,12 @@ func (r *dateReader) zone() bool {
 	if r.take("+", "-") == "" {
 		return false
 	}
-	if packed := r.digits(4, 4, ""); packed >= 0 {
+	if packed := r.digits(4, 4, "%o%O"); packed >= 0 {
 		return packed < 1600 && packed%100 < 60
 	}
-	hours, minutes := r.digits(2, 2, ""), 0
+	hours, minutes := r.digits(2, 2, "%o"), 0
 	if r.take(":") != "" {
-		minutes = r.digits(2, 2, "")
+		minutes = r.digits(2, 2, "%O")
 	}
 	return 0 <= hours && hours < 16 && 0 <= minutes && minutes < 60
 }
@@ -216,8 +217,9 @@ func (r *dateReader) isClock(text string) bool {
 // dateProfile follows a column of dates.
 type dateProfile struct {
 	moment
-	reader  dateReader
-	formats map[string]bool
+	reader     dateReader
+	formats    map[string]bool
+	isoFormats []string
 	// open is the first cell that depends on the order, and settled the first that rules one out.
 	open, settled, clash example
 }
@@ -236,6 +238,9 @@ func (p *dateProfile) add(cell example) bool {
 	}
 	if p.misfit == anyOrder {
 		p.clash = cmp.Or(p.clash, cell)
+	}
+	if r.iso && !slices.ContainsFunc(p.isoFormats, func(format string) bool { return format == string(r.format) }) {
+		p.isoFormats = append(p.isoFormats, string(r.format))
 	}
 	if !r.iso && !p.formats[string(r.format)] {
 		if p.formats == nil {

@@ -1,12 +1,20 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
 	"duckflow/data/database"
+	"duckflow/data/scratch"
 	"duckflow/data/sqltext"
 )
 
@@ -23,23 +31,8 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 	if ex.Path == "" {
 		return nil, errors.New("no file is given")
 	}
-	extension, compression := kindOf(ex.Path)
-	query, options := "FROM "+ex.Table.String(), "FORMAT "+string(ex.Format)
-	switch ex.Format {
-	case CSV:
-		if query, options, err = ex.csv(ctx, session, extension); err != nil {
-			return nil, database.WithoutSQL(err)
-		}
-		options += ", COMPRESSION " + compression
-	case Parquet:
-		if query, err = ex.parquet(ctx, session); err != nil {
-			return nil, database.WithoutSQL(err)
-		}
-	case JSON:
-		options += fmt.Sprintf(", ARRAY %t, COMPRESSION %s", extension != ".jsonl" && extension != ".ndjson", compression)
-	}
 	write := func(path string) error {
-		result, err = session.Query(ctx, fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s)", query, sqltext.Quote(path), options), nil)
+		result, err = ex.write(ctx, session, path)
 		return database.WithoutSQL(err)
 	}
 	if IsRemote(ex.Path) {
@@ -51,6 +44,74 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 		return nil, err
 	}
 	return result, nil
+}
+
+func (ex Export) write(ctx context.Context, session *database.Session, path string) (_ *database.Result, err error) {
+	extension, compression := kindOf(ex.Path)
+	query, options := "FROM "+ex.Table.String(), "FORMAT "+string(ex.Format)
+	switch ex.Format {
+	case CSV:
+		rows, err := ex.csv(ctx, session, path)
+		if err != nil {
+			return nil, err
+		}
+		return session.Direct(ctx, fmt.Sprintf(`SELECT %d::BIGINT AS "Count"`, rows))
+	case Parquet:
+		if query, err = ex.parquet(ctx, session); err != nil {
+			return nil, err
+		}
+	case JSON:
+		options += fmt.Sprintf(", ARRAY %t, COMPRESSION %s", extension != ".jsonl" && extension != ".ndjson", compression)
+	}
+	return session.Query(ctx, fmt.Sprintf("COPY (%s) TO %s (USE_TMP_FILE false, %s)", query, sqltext.Quote(path), options), nil)
+}
+
+func (ex Export) csv(ctx context.Context, session *database.Session, path string) (rows int, err error) {
+	if IsRemote(path) {
+		return ex.upload(ctx, session, path)
+	}
+	if err := ex.Options.Check(); err != nil {
+		return 0, err
+	}
+	// This fails where the database's settings keep it from the path.
+	if _, err := session.Direct(ctx, "FROM glob("+sqltext.Quote(Literal(path))+")"); err != nil {
+		return 0, err
+	}
+	columns, err := describe(ctx, session, "FROM "+ex.Table.String())
+	if err != nil {
+		return 0, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	var out io.WriteCloser = file
+	extension, compression := kindOf(ex.Path)
+	switch compression {
+	case "gzip":
+		out = gzip.NewWriter(file)
+	case "zstd":
+		out, _ = zstd.NewWriter(file) // Only an option can fail.
+	}
+	rows, err = newSheetWriter(columns, ex.Options, extension).write(ctx, session, ex.Table, out)
+	if compression != "none" {
+		err = cmp.Or(err, out.Close())
+	}
+	return rows, cmp.Or(err, file.Close())
+}
+
+// upload has DuckDB copy a CSV file to a URL.
+func (ex Export) upload(ctx context.Context, session *database.Session, url string) (rows int, err error) {
+	dir, remove, err := scratch.Dir("")
+	if err != nil {
+		return 0, err
+	}
+	defer remove()
+	local := filepath.Join(dir, "export")
+	if rows, err = ex.csv(ctx, session, local); err != nil {
+		return 0, err
+	}
+	return rows, copyBytes(ctx, session, local, url)
 }
 
 // parquet returns the table with its 128-bit integers as decimals: DuckDB would write them as doubles.

@@ -121,3 +121,43 @@ func TestARowOfNullsComesBack(t *testing.T) {
 	b.exec("CREATE TABLE source AS FROM (VALUES ('x', 1::BIGINT), (NULL, NULL), ('y', 2)) v(a, n)")
 	assert.Equal(t, b.show("FROM source"), b.read("b.csv", b.saved("a.csv", WriteOptions{}), ReadOptions{}))
 }
+
+func TestALargeExportKeepsItsOrderAndItsLateRows(t *testing.T) {
+	b := newBench(t)
+	b.exec(`CREATE TABLE source AS SELECT nullif(i, 200000) AS n, CASE i WHEN 200000 THEN NULL WHEN 250000 THEN ' x' WHEN 260000 THEN '=1' ELSE 'x' END AS s FROM range(300000) r(i)`)
+	path, err := b.save("a.csv", WriteOptions{})
+	require.NoError(t, err)
+	require.NoError(t, b.load(Replace, ReadOptions{}, path))
+	assert.Equal(t, "wrong BIGINT; 0", b.show("SELECT count(*) AS wrong FROM source POSITIONAL JOIN t WHERE source.n IS DISTINCT FROM t.n OR source.s IS DISTINCT FROM t.s"))
+}
+
+func TestExportToAURL(t *testing.T) {
+	b := newBench(t)
+	b.exec("CREATE TABLE source AS SELECT 1::BIGINT AS n")
+	for _, name := range []string{"/a.csv", "/a.csv.gz"} {
+		count, err := Export{sqltext.Name{"source"}, "file://" + b.dir + name, CSV, WriteOptions{}}.Run(t.Context(), b.Session)
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, count.First().Int)
+		require.NoError(t, b.load(Replace, ReadOptions{}, b.dir+name))
+		assert.Equal(t, "n BIGINT; 1", b.show("FROM t"))
+	}
+}
+
+func TestExportHeedsTheDatabasesLimitsOnFiles(t *testing.T) {
+	b := newBench(t)
+	b.exec("CREATE TABLE source AS SELECT 1 AS n; SET enable_external_access = false")
+	path, err := b.save("a.csv", WriteOptions{})
+	require.ErrorContains(t, err, "Permission Error")
+	require.NoFileExists(t, path)
+}
+
+func TestDoublesAreSpelledAsDuckDBDoes(t *testing.T) {
+	b := newBench(t)
+	b.exec(`CREATE TABLE source AS SELECT x * pow(10, e) AS f FROM unnest([0, 1, -1.5, 1 / 3, 'nan', 'inf', '-inf']::DOUBLE[]) u(x), range(-20, 23) r(e)`)
+	want, err := b.Query(t.Context(), "SELECT string_agg(f::VARCHAR || chr(10), '') FROM source", nil)
+	require.NoError(t, err)
+	assert.Equal(t, want.First().Text, b.saved("a.csv", WriteOptions{OmitHeader: true}))
+	b.exec("CREATE OR REPLACE TABLE source AS SELECT -1 AS n, 1.5::DOUBLE AS f")
+	assert.Equal(t, "-1,\"1,5\"\n", b.saved("a.csv", WriteOptions{OmitHeader: true, Decimal: ",", Delimiter: ","}))
+	assert.Equal(t, "\"-1\"-1.5\n", b.saved("a.csv", WriteOptions{OmitHeader: true, Delimiter: "-"}))
+}

@@ -16,7 +16,7 @@ import (
 // jsonOptions keep DuckDB from guessing at dates: it takes 03-04-2026 for the third of April.
 const jsonOptions = "hive_partitioning = false, dateformat = '\x01%Y', timestampformat = '\x01%Y'"
 
-// json returns SQL for JSON files. DuckDB finds the keys and their types in
+// json returns SQL for JSON files. Keys and their types come from
 // all rows; the strings and fractions at the top level are then judged as text.
 func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 	paths := make([]string, len(files))
@@ -31,7 +31,7 @@ func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 		}
 		paths[i] = Literal(f.path)
 	}
-	sql, err := r.jsonRows(ctx, files[0].name, "read_json("+sqltext.QuoteList(paths)+", "+jsonOptions)
+	sql, err := r.jsonRows(ctx, files, "read_json("+sqltext.QuoteList(paths)+", "+jsonOptions)
 	if failure, ok := errors.AsType[*database.Error](database.WithoutSQL(err)); ok {
 		for _, f := range files {
 			failure.Message = strings.ReplaceAll(failure.Message, f.path, f.name)
@@ -43,18 +43,45 @@ func (r *reading) json(ctx context.Context, files []textFile) (string, error) {
 	return sql, err
 }
 
-// jsonRows takes a call of read_json that lacks its closing bracket.
-func (r *reading) jsonRows(ctx context.Context, name, call string) (string, error) {
-	detect := call + ", sample_size = -1, maximum_sample_files = -1"
-	if r.preview > 0 {
-		detect = fmt.Sprintf("%s, sample_size = %d", call, r.limit(sampleRows))
-	}
-	columns, err := describe(ctx, r.session, "FROM "+detect+")")
+// detectJSON returns the keys and types that a call of read_json finds, and the options that it needs for that.
+func (r *reading) detectJSON(ctx context.Context, call, options string) (_ []column, used string, _ error) {
+	columns, err := describe(ctx, r.session, "FROM "+call+options+")")
 	if err == nil && isWhole(columns) && strings.HasPrefix(columns[0].typeName, "MAP(") {
 		// Rows with many keys, or with few in common, are rows all the same.
-		detect += ", map_inference_threshold = -1, field_appearance_threshold = 0"
-		columns, err = describe(ctx, r.session, "FROM "+detect+")")
+		options = ", map_inference_threshold = -1" + anyShare
+		columns, err = describe(ctx, r.session, "FROM "+call+options+")")
 	}
+	return columns, options, err
+}
+
+// anyShare keeps objects whose keys are seldom the same from being taken for maps.
+const anyShare = ", field_appearance_threshold = 0"
+
+// jsonColumns returns the files' keys and types, and a call that finds the same by itself.
+// The shape is nil unless they come from [reading.findShape].
+func (r *reading) jsonColumns(ctx context.Context, files []textFile, call string) (_ []column, detect string, _ *shape, _ error) {
+	sample := ", sample_size = -1, maximum_sample_files = -1"
+	if r.preview > 0 {
+		sample = fmt.Sprintf(", sample_size = %d", r.limit(sampleRows))
+	}
+	// Text that is not valid JSON needs the second attempt, to say why.
+	if r.mayGuess {
+		if found, witnesses := r.findShape(ctx, files); found != nil {
+			columns, options, err := r.detectJSON(ctx, "read_json("+sqltext.Quote(Literal(witnesses))+", "+jsonOptions+sample, anyShare)
+			if err == nil && !isWhole(columns) {
+				r.guessed = true
+				return columns, call + sample + options, found, nil
+			}
+		}
+	}
+	columns, options, err := r.detectJSON(ctx, call+sample, "")
+	return columns, call + sample + options, nil, err
+}
+
+// jsonRows takes a call of read_json that lacks its closing bracket.
+func (r *reading) jsonRows(ctx context.Context, files []textFile, call string) (string, error) {
+	name := files[0].name
+	columns, detect, shape, err := r.jsonColumns(ctx, files, call)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +98,8 @@ func (r *reading) jsonRows(ctx context.Context, name, call string) (string, erro
 	for i, c := range columns {
 		// A string stays one: as a UUID, a hash would gain hyphens.
 		key, typeName := sqltext.QuoteName(c.name), replaceTypes(c.typeName, "VARCHAR", "UUID", "TIME", "DATE", "TIMESTAMP")
-		if typeName == "VARCHAR" || typeName == "DOUBLE" || typeName == "HUGEINT" {
+		exact := typeName == "DOUBLE" && shape.hasShortNumbers(c.name) && r.wanted(c.name).typeName == ""
+		if typeName == "VARCHAR" || typeName == "DOUBLE" && !exact || typeName == "HUGEINT" {
 			p := &profile{name: c.name, ruledOut: truths | numbers}
 			if typeName != "VARCHAR" {
 				p.ruledOut = allKinds &^ numbers

@@ -43,6 +43,24 @@ func countDigits(text string) (n int) {
 
 func otherMark(mark byte) byte { return '.' + ',' - mark }
 
+// plainNumber reads the commonest spelling in one pass: a minus, no leading zero, and at most 15 digits with or without a mark.
+func plainNumber(text string, mark byte) (digits int64, whole, scale int, ok bool) {
+	if len(text) > 1 && text[0] == '-' {
+		text = text[1:]
+	}
+	whole = len(text)
+	for i := range len(text) {
+		if digit := text[i] - '0'; digit <= 9 {
+			digits = digits*10 + int64(digit)
+		} else if text[i] == mark && scale == 0 && i+1 < len(text) {
+			whole, scale = i, len(text)-i-1
+		} else {
+			return 0, 0, 0, false
+		}
+	}
+	return digits, whole, scale, whole > 0 && whole+scale <= 15 && (whole == 1 || text[0] != '0')
+}
+
 // parseNumber reads text as a number whose decimal mark is mark.
 func parseNumber(text string, mark byte) (n number, ok bool) {
 	unsigned := n.cutSign(text)
@@ -70,7 +88,7 @@ func parseNumber(text string, mark byte) (n number, ok bool) {
 		return n, rest[0]|0x20 == 'e' && err == nil && -324 <= exponent && exponent+n.whole <= 309
 	}
 	if n.whole+n.scale > 15 {
-		n.measure(unsigned, mark)
+		n.measure(n.plain(unsigned, mark))
 	}
 	return n, true
 }
@@ -112,25 +130,32 @@ func (n *number) cutGroups(rest string, mark byte) string {
 	return rest
 }
 
-// measure finds whether a number of many digits fits a BIGINT and a DOUBLE.
-func (n *number) measure(unsigned string, mark byte) {
-	plain := strings.Map(func(r rune) rune {
+// plain respells an unsigned number as strconv reads it.
+func (n *number) plain(unsigned string, mark byte) string {
+	if !n.grouped && mark == '.' {
+		return unsigned
+	}
+	return strings.Map(func(r rune) rune {
 		switch {
 		case r == rune(mark):
 			return '.'
-		case r < '0' || r > '9':
+		case r == rune(otherMark(mark)) || strings.ContainsRune(separators, r):
 			return -1
 		}
 		return r
 	}, unsigned)
+}
+
+// measure finds whether a number of many digits fits a BIGINT and a DOUBLE.
+func (n *number) measure(plain string) {
 	if !n.fraction {
 		_, err := strconv.ParseInt(plain, 10, 64)
 		n.long, n.huge = n.whole > 15, err != nil
 		return
 	}
 	// Seventeen digits are a DOUBLE that was printed in full, unless they reach into the cents.
-	significant := len(strings.Trim(strings.Replace(plain, ".", "", 1), "0"))
-	if significant > 17 || n.whole > 13 {
+	significant := strings.Trim(plain, "0.")
+	if len(significant)-strings.Count(significant, ".") > 17 || n.whole > 13 {
 		f, _ := strconv.ParseFloat(plain, 64)
 		n.long = strconv.FormatFloat(f, 'f', -1, 64) != strings.TrimSuffix(strings.TrimRight(plain, "0"), ".")
 	}
@@ -165,6 +190,11 @@ func (p *numberProfile) add(cell example) bool {
 	for _, mark := range [...]byte{'.', ','} {
 		s := p.under(mark)
 		if s.misfit.text != "" {
+			continue
+		}
+		if _, whole, scale, ok := plainNumber(cell.text, mark); ok {
+			s.whole, s.scale, s.fraction = max(s.whole, whole), max(s.scale, scale), s.fraction || scale > 0
+			fits, fraction, p.hasDigits = fits+1, fraction || scale > 0, true
 			continue
 		}
 		n, ok := parseNumber(cell.text, mark)

@@ -88,7 +88,8 @@ type verdict struct {
 	number
 	mark byte
 	moment
-	formats []string
+	// formats are strptime's, and isoFormats those of the cells that a cast reads.
+	formats, isoFormats []string
 }
 
 // judge decides on a column that is to have the wanted type, if any.
@@ -184,7 +185,7 @@ func (s *sheet) judgeDates(p *profile, o ReadOptions) (verdict, error) {
 		return verdict{}, fmt.Errorf("has %s, which does not fit the dateFormat %s", cmp.Or(d.settled, d.open), o.DateFormat)
 	}
 	if order = cmp.Or(order, d.order()); order != 0 || len(d.formats) == 0 {
-		return verdict{kind: dates, moment: d.moment, formats: d.formatsIn(order)}, nil
+		return d.verdict(order), nil
 	}
 	if s.partial && d.ordered {
 		return verdict{}, errUnsure
@@ -201,5 +202,9 @@ func (s *sheet) judgeDates(p *profile, o ReadOptions) (verdict, error) {
 	if fit == 0 || fit&(fit-1) != 0 {
 		return verdict{}, fmt.Errorf("has dates such as %s, and none tells the order of day and month; set dateFormat to DMY, MDY or YMD", d.open)
 	}
-	return verdict{kind: dates, moment: d.moment, formats: d.formatsIn(fit)}, nil
+	return d.verdict(fit), nil
+}
+
+func (p *dateProfile) verdict(order orders) verdict {
+	return verdict{kind: dates, moment: p.moment, formats: p.formatsIn(order), isoFormats: p.isoFormats}
 }

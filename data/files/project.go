@@ -52,27 +52,31 @@ func (r *reading) convertColumn(s *sheet, v verdict, cell, name, typeName string
 		cell = fmt.Sprintf("if(%s IN %s, NULL, %[1]s)", cell, sqltext.QuoteList(nulls))
 	}
 	var doubts []string
-	value, final = cell, name
+	value, final = cell, "$value"
 	switch {
 	case v.empty:
 		value, doubts = fmt.Sprintf("TRY_CAST(%s AS %s)", cell, typeName), []string{"$cell IS NOT NULL"}
 	case want.pattern(r.options) != "":
 		value = fmt.Sprintf("strptime(nullif(%s, ''), %s)", cell, sqltext.Quote(want.pattern(r.options)))
+	case v.kind == numbers && (typeName == "BIGINT" || typeName == "DOUBLE"):
+		return r.parse(v.numberParser(typeName), cell), name
 	case v.kind != 0 && s.partial:
 		value, doubts = v.conversion(cell, typeName, true)
 		doubts = append(doubts, "$value IS NULL AND $cell <> ''")
 	case v.kind != 0:
 		value, _ = v.conversion("nullif("+cell+", '')", typeName, false)
 	case !s.typed && !r.options.RawText:
-		final = fmt.Sprintf("if(prefix(%s, '''') AND regexp_matches(%[1]s, %[2]s), %[1]s[2:], %[1]s)", name, sqltext.Quote(guardedFormula.String()))
+		final = fmt.Sprintf("if(prefix($value, '''') AND regexp_matches($value, %s), $value[2:], $value)", sqltext.Quote(guardedFormula.String()))
 		doubts = []string{"prefix($cell, ' ')", "suffix($cell, ' ')"}
 	}
-	if !s.partial || doubts == nil {
-		return value, final
+	if s.partial && doubts != nil {
+		const fail = " THEN error('a row is unlike the first ones')"
+		final = "CASE WHEN " + strings.Join(doubts, fail+" WHEN ") + fail + " ELSE " + final + " END"
 	}
-	check := "CASE"
-	for _, doubt := range doubts {
-		check += " WHEN " + doubt + " THEN error('a row is unlike the first ones')"
+	spell := func(value string) string { return strings.NewReplacer("$cell", cell, "$value", value).Replace(final) }
+	if parser, from := v.dateParser(typeName); from != "" {
+		// DuckDB gets only the cells that are spelled unlike those seen.
+		return fmt.Sprintf(from, r.parse(parser, cell)), fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %[1]s END", name, spell(value))
 	}
-	return value, strings.NewReplacer("$cell", cell, "$value", name).Replace(check) + " ELSE " + final + " END"
+	return value, spell(name)
 }

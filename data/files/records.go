@@ -38,16 +38,20 @@ func (d dialect) appendRecord(line []byte, fields []field) []byte {
 			line = append(line, f.text...)
 			continue
 		}
-		line = append(line, d.quote)
-		for _, c := range []byte(f.text) {
-			if c == d.quote || c == d.escape {
-				line = append(line, d.escape)
-			}
-			line = append(line, c)
-		}
-		line = append(line, d.quote)
+		line = d.appendQuoted(line, f.text)
 	}
 	return append(line, '\n')
+}
+
+func (d dialect) appendQuoted(line []byte, text string) []byte {
+	line = append(line, d.quote)
+	for _, c := range []byte(text) {
+		if c == d.quote || c == d.escape {
+			line = append(line, d.escape)
+		}
+		line = append(line, c)
+	}
+	return append(line, d.quote)
 }
 
 // scanner reads records. Unlike encoding/csv it tells which fields had quotes,

@@ -1,7 +1,7 @@
 // Package files moves tables into and out of CSV, JSON and Parquet files.
 //
-// DuckDB reads CSV cells as text, and SQL that is written here gives them
-// their types. For a large file that SQL comes from the first rows and checks
+// DuckDB reads CSV cells as text, and parsers and SQL from here give them
+// their types. For a large file those come from the first rows and check
 // all others as they pass. If one is unlike them, or the file is untidy, every
 // row is looked at first.
 package files
@@ -46,27 +46,36 @@ type Source struct {
 
 // Relation is a source's rows, typed as an import would type them.
 type Relation struct {
-	// SQL is a SELECT, which may read temporary files until Close.
+	// SQL is a SELECT, which can be run until Close.
 	SQL     string
 	scratch string
-	remove  func()
+	held    []func()
 }
 
-// Close removes the relation's temporary files.
+// Close removes the relation's temporary files and parsers.
 func (r *Relation) Close() {
-	if r.remove != nil {
-		r.remove()
+	for _, release := range r.held {
+		release()
 	}
+	r.held = nil
 }
 
 func (r *Relation) createTemporary() (*os.File, error) {
 	if r.scratch == "" {
-		var err error
-		if r.scratch, r.remove, err = scratch.Dir(""); err != nil {
+		dir, remove, err := scratch.Dir("")
+		if err != nil {
 			return nil, err
 		}
+		r.scratch, r.held = dir, append(r.held, remove)
 	}
 	return os.CreateTemp(r.scratch, "")
+}
+
+// parse returns SQL that applies a parser to a cell.
+func (r *Relation) parse(p database.Parser, cell string) string {
+	call, release := p.Open(cell)
+	r.held = append(r.held, release)
+	return call
 }
 
 // Relation works out how the files are to be read, which takes a pass over CSV and JSON.
@@ -189,6 +198,11 @@ func (r *reading) fetch(ctx context.Context, f *textFile) error {
 		return err
 	}
 	f.path = local.Name()
-	_, err = r.session.Direct(ctx, fmt.Sprintf("COPY (SELECT content FROM read_blob(%s)) TO %s (FORMAT blob, USE_TMP_FILE false)", sqltext.Quote(f.name), sqltext.Quote(f.path)))
-	return errors.Join(err, local.Close())
+	return errors.Join(copyBytes(ctx, r.session, f.name, f.path), local.Close())
+}
+
+// copyBytes has DuckDB copy a file to or from a URL.
+func copyBytes(ctx context.Context, session *database.Session, from, to string) error {
+	_, err := session.Direct(ctx, fmt.Sprintf("COPY (SELECT content FROM read_blob(%s)) TO %s (FORMAT blob, COMPRESSION none, USE_TMP_FILE false)", sqltext.Quote(Literal(from)), sqltext.Quote(to)))
+	return err
 }
