@@ -123,7 +123,7 @@ func TestRelation(t *testing.T) {
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	left := func() int {
-		entries, err := filepath.Glob(scratch + "/duckflow-scratch-*/*")
+		entries, err := filepath.Glob(scratch + "/duckflow-scratch-*/*/*")
 		require.NoError(t, err)
 		return len(entries)
 	}

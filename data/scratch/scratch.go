@@ -18,15 +18,23 @@ const prefix = "duckflow-scratch-"
 func Dir(parent string) (dir string, remove func(), err error) {
 	parent = cmp.Or(parent, os.TempDir())
 	sweep(parent)
-	if dir, err = os.MkdirTemp(parent, prefix); err != nil {
+	locked, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
 		return "", func() {}, err
 	}
-	lock := lockOf(dir)
+	lock := lockOf(locked)
 	_ = lock.Lock() // Where locks do not work, nothing is swept either.
-	return dir, func() {
-		_ = os.RemoveAll(dir)
+	remove = func() {
+		_ = os.RemoveAll(locked)
 		_ = lock.Unlock()
-	}, nil
+	}
+	// An export locks the directory that it writes in, and would wait for ours.
+	dir = filepath.Join(locked, "d")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		remove()
+		return "", func() {}, err
+	}
+	return dir, remove, nil
 }
 
 func lockOf(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }

@@ -25,3 +25,14 @@ func TestOnlyAbandonedDirectoriesAreSwept(t *testing.T) {
 	remove()
 	require.NoDirExists(t, used)
 }
+
+func TestItsUserMayLockADirectory(t *testing.T) {
+	dir, remove, err := Dir(t.TempDir())
+	require.NoError(t, err)
+	defer remove()
+	lock := lockOf(dir)
+	defer lock.Close()
+	locked, err := lock.TryLock()
+	require.NoError(t, err)
+	require.True(t, locked)
+}

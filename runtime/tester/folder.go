@@ -58,7 +58,7 @@ func copyFolder(from, to string) error {
 	return walk(from, func(path string, entry fs.DirEntry) error {
 		source, target := filepath.Join(from, path), filepath.Join(to, path)
 		if entry.IsDir() {
-			if entry.Name() == filepath.Base(to) { // the test file is in the temporary directory itself
+			if sameFile(source, to) { // the test file is in the temporary directory itself
 				return fs.SkipDir
 			}
 			return os.Mkdir(target, 0o755)
@@ -78,4 +78,10 @@ func copyFolder(from, to string) error {
 		}
 		return os.WriteFile(target, data, info.Mode().Perm()|0o200)
 	})
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }

@@ -163,3 +163,12 @@ func TestAFlowThatNeverRestsTimesOut(t *testing.T) {
 	require.Len(t, results[0].Failures, 1)
 	assert.Contains(t, results[0].Failures[0], "still busy after 200ms")
 }
+
+func TestAFolderThatHoldsItsOwnCopy(t *testing.T) {
+	dir, _, err := run(t, "flow: flow.json\nsteps: [{to: Size, payloads: [1]}]\nexpect: [{from: Size, payloads: [false]}]", tester.Options{})
+	require.NoError(t, err)
+	t.Setenv("TMPDIR", dir)
+	results, err := tester.Run(t.Context(), filepath.Join(dir, "a.test.yaml"), tester.Options{Types: types(t)})
+	require.NoError(t, err)
+	assert.Empty(t, results[0].Failures)
+}

@@ -173,6 +173,7 @@ test("the child dies, restarts, and does not outlive duckflow", async (t) => {
     ...endpoint("crash", probe("setImmediate(() => { throw new RangeError('boom'); })")),
     ...endpoint("spin", probe("require('fs').writeSync(2, 'spinning\\n'); for (;;);")),
     ...endpoint("hosted", probe(`msg.payload = "up"; ${pass}`)),
+    ...endpoint("script", probe(`msg.payload = process.argv[1]; ${pass}`)),
   ]);
   const held = s.json("hold");
   await until(() => s.log().includes("holding"));
@@ -182,10 +183,16 @@ test("the child dies, restarts, and does not outlive duckflow", async (t) => {
   assert.match((await s.json("crash")).message, /exit status 1.*RangeError: boom/);
   await until(async () => (await s.text("hosted")) === "up");
 
+  const script = await s.text("script");
+  assert(existsSync(script));
   s.text("spin").catch(() => {});
   await until(() => s.log().includes("spinning"));
   process.kill(s.pid, "SIGKILL");
   await until(() => !s.children().some(alive));
+
+  const next = await start(t, endpoint("hosted", probe(pass)));
+  await next.text("hosted");
+  await until(() => !existsSync(script));
 });
 
 test("the packages' routes are behind the login rules", async (t) => {
