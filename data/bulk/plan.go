@@ -156,6 +156,9 @@ func (p *plan) adapt(cells []value.Value) (flat bool) {
 	flat = true
 	for i := range cells {
 		v := &cells[i]
+		if len(cells) == len(p.columns) && p.gathers && v.Kind != value.Time && p.columns[i].Type.Accepts(v) {
+			continue
+		}
 		if (v.Nested != nil || !p.gathers) && p.columns != nil && p.shape.Cells[i%len(p.columns)].Cast == "" {
 			if t := p.columns[i%len(p.columns)].Type; t.NeedsFit() {
 				*v = t.Fit(*v)

@@ -46,6 +46,24 @@ func (c Cells) Text(row int) string { return c.v.textAt(row) }
 // AllText returns the VARCHARs of all rows, end to end.
 func (c Cells) AllText() string { return c.v.text }
 
+// Load is [Page.Value] into a zero value. For the commonest types it is several
+// times quicker, because Go copies a struct of this size through memory.
+func (p *Page) Load(into *value.Value, row, column int) {
+	switch v := &p.vectors[column]; {
+	case v.isNull(row):
+	case v.ID == duck.TypeVarchar && !v.JSON:
+		into.Kind, into.Text = value.String, v.textAt(row)
+	case v.ID == duck.TypeDouble:
+		into.Kind, into.Int = value.Float, int64(v.fixed[row])
+	case v.ID == duck.TypeBigInt:
+		into.Kind, into.Int = value.Int, int64(v.fixed[row])
+	case v.ID == duck.TypeInteger:
+		into.Kind, into.Int = value.Int, int64(at[int32](v, row))
+	default:
+		*into = v.value(row)
+	}
+}
+
 // Row is one row of a page.
 type Row struct {
 	*Page

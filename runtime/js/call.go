@@ -51,9 +51,13 @@ func (s *Script) resolve(c *call, produce func() (goja.Value, error)) {
 // IsThenable reports whether `await v` would wait.
 func IsThenable(v message.Value) bool {
 	o, ok := v.(*goja.Object)
-	if ok {
-		_, ok = goja.AssertFunction(o.Get("then"))
+	if !ok {
+		return false
 	}
+	if row, isRow := message.AsRow(o); isRow && !row.Has("then") {
+		return false
+	}
+	_, ok = goja.AssertFunction(o.Get("then"))
 	return ok
 }
 

@@ -14,7 +14,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dop251/goja"
 
@@ -42,7 +41,7 @@ var (
 
 // String returns s as a value.
 func String(s string) Value {
-	const short = 32 // a longer one may never need to be scanned
+	const short = 64 // a longer one may never need to be scanned
 	if len(s) <= short && isASCII(s) {
 		return direct.ASCII(s)
 	}
@@ -50,12 +49,14 @@ func String(s string) Value {
 }
 
 func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
+	var all uint64
+	for ; len(s) >= 8; s = s[8:] {
+		all |= binary.LittleEndian.Uint64([]byte(s[:8]))
 	}
-	return true
+	for i := range len(s) {
+		all |= uint64(s[i])
+	}
+	return all&0x8080808080808080 == 0
 }
 
 // Number returns f as a value.
@@ -71,7 +72,12 @@ func Number(f float64) Value {
 }
 
 // Int returns n as a number, rounded if it lies beyond ±2^53.
-func Int[T int | int64](n T) Value { return Number(float64(n)) }
+func Int[T int | int64](n T) Value {
+	if -MaxSafeInteger <= int64(n) && int64(n) <= MaxSafeInteger {
+		return direct.Integer(int64(n))
+	}
+	return Number(float64(n))
+}
 
 // BigInt returns n as a BigInt.
 func BigInt(n *big.Int) Value { return noRuntime.ToValue(n) }
@@ -200,6 +206,9 @@ func IsNullish(v Value) bool { return IsUndefined(v) || goja.IsNull(v) }
 
 // AsString returns v's text if v is a string.
 func AsString(v Value) (string, bool) {
+	if text, ok := direct.AsASCII(v); ok {
+		return text, true
+	}
 	if goja.IsString(v) {
 		return Text(v), true
 	}
@@ -208,10 +217,10 @@ func AsString(v Value) (string, bool) {
 
 // AsNumber returns v's value if v is a number.
 func AsNumber(v Value) (float64, bool) {
-	if goja.IsNumber(v) {
-		return v.ToFloat(), true
+	if n, ok := direct.AsInteger(v); ok {
+		return float64(n), true
 	}
-	return 0, false
+	return direct.AsFloat(v)
 }
 
 // AsBigInt returns v's value if v is a BigInt.

@@ -2,6 +2,7 @@
 package cells
 
 import (
+	"math"
 	"math/big"
 
 	"duckflow/data/database"
@@ -11,14 +12,18 @@ import (
 
 // ToMessage returns v as JavaScript holds it. A number that a double would
 // change becomes a BigInt or, if it has a fraction, its exact text.
-func ToMessage(realm *message.Realm, v value.Value) message.Value {
+func ToMessage(realm *message.Realm, v value.Value) message.Value { return toMessage(realm, &v) }
+
+func toMessage(realm *message.Realm, v *value.Value) message.Value {
 	switch v.Kind {
 	case value.String:
 		return message.String(v.Text)
-	case value.Int, value.Float, value.Decimal, value.Wide:
-		if f, exact := v.ExactFloat(); exact && v.Kind == value.Int {
+	case value.Float:
+		return message.Number(math.Float64frombits(uint64(v.Int)))
+	case value.Int, value.Decimal, value.Wide:
+		if v.Kind == value.Int && -message.MaxSafeInteger <= v.Int && v.Int <= message.MaxSafeInteger {
 			return message.Int(v.Int)
-		} else if exact {
+		} else if f, exact := v.ExactFloat(); exact {
 			return message.Number(f)
 		}
 		if n, whole := new(big.Int).SetString(v.String(), 10); whole {
@@ -38,14 +43,14 @@ func ToMessage(realm *message.Realm, v value.Value) message.Value {
 		return message.String(v.Text) // DuckDB's JSON may hold NaN.
 	case value.List:
 		items := make([]message.Value, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = ToMessage(realm, item)
+		for i := range items {
+			items[i] = toMessage(realm, &v.Items[i])
 		}
-		return realm.NewArray(items)
+		return realm.AdoptArray(items)
 	case value.Struct:
 		members := make([]message.Value, len(v.Items))
-		for i, item := range v.Items {
-			members[i] = ToMessage(realm, item)
+		for i := range members {
+			members[i] = toMessage(realm, &v.Items[i])
 		}
 		return realm.NewRecord(v.Keys, members)
 	}
@@ -58,7 +63,11 @@ type page struct {
 	realm *message.Realm
 }
 
-func (p *page) Cell(row, column int) message.Value { return ToMessage(p.realm, p.Value(row, column)) }
+func (p *page) Cell(row, column int) message.Value {
+	var v value.Value
+	p.Load(&v, row, column)
+	return toMessage(p.realm, &v)
+}
 
 func (p *page) MayBeObject(column int) bool { return !p.Types[column].IsScalar() }
 
@@ -96,5 +105,5 @@ func Array(realm *message.Realm, result *database.Result) *message.Object {
 	for row := range result.All() {
 		objects = append(objects, rows.Object(row))
 	}
-	return realm.NewArray(objects)
+	return realm.AdoptArray(objects)
 }

@@ -24,14 +24,11 @@ func FromMessage(realm *message.Realm, v message.Value) (value.Value, error) {
 }
 
 func convert(realm *message.Realm, v message.Value, depth int) (value.Value, error) {
+	var scalar value.Value
+	if loadScalar(&scalar, v) {
+		return scalar, nil
+	}
 	switch kind := message.KindOf(v); kind {
-	case message.KindNumber:
-		if f := v.ToFloat(); f != math.Trunc(f) || math.Abs(f) > message.MaxSafeInteger {
-			return value.OfFloat(f), nil
-		}
-		return value.OfInt(v.ToInteger()), nil
-	case message.KindString:
-		return value.OfString(Text(v)), nil
 	case message.KindUndefined, message.KindNull:
 		return value.Value{}, nil
 	case message.KindBool:
@@ -61,9 +58,27 @@ func convert(realm *message.Realm, v message.Value, depth int) (value.Value, err
 	}
 }
 
+// loadScalar puts a number or a string into a zero value, and reports false for anything else.
+func loadScalar(into *value.Value, v message.Value) bool {
+	if f, ok := message.AsNumber(v); ok {
+		if n := int64(f); math.Abs(f) <= message.MaxSafeInteger && float64(n) == f {
+			into.Kind, into.Int = value.Int, n
+		} else {
+			into.Kind, into.Int = value.Float, int64(math.Float64bits(f))
+		}
+		return true
+	}
+	text, ok := message.AsString(v)
+	if ok {
+		into.Kind, into.Text = value.String, validText(text)
+	}
+	return ok
+}
+
 // Text returns String(v) as the valid UTF-8 that DuckDB needs.
-func Text(v message.Value) string {
-	text := v.String()
+func Text(v message.Value) string { return validText(message.Text(v)) }
+
+func validText(text string) string {
 	if !utf8.ValidString(text) {
 		return strings.ToValidUTF8(text, "\uFFFD")
 	}
@@ -126,31 +141,34 @@ func AppendProperties(realm *message.Realm, into []value.Value, o *message.Objec
 	} else {
 		keys = message.Keys(o)
 	}
+	start := len(into)
+	into = append(into, make([]value.Value, len(keys))...)
 	for i, key := range keys {
 		var member message.Value
+		v := &into[start+i]
 		switch {
 		case source != nil && row.Stored(i) == nil:
-			into = append(into, source.Value(at, i))
+			source.Load(v, at, i)
 			continue
-		case isRow:
+		case isRow && i < len(row.Keys()) && row.Keys()[i] == key: // unless a toJSON has changed the row
 			member = row.Cell(i)
 		default:
 			member = message.Get(o, key)
 		}
-		v, err := convert(realm, member, 0)
-		if err != nil {
-			return nil, nil, fmt.Errorf("property %q: %w", key, err)
-		}
-		if v.Kind == value.Null && message.IsUndefined(member) {
+		if message.IsUndefined(member) {
 			v.Kind = value.Default
+		} else if !loadScalar(v, member) {
+			var err error
+			if *v, err = convert(realm, member, 0); err != nil {
+				return nil, nil, fmt.Errorf("property %q: %w", key, err)
+			}
 		}
 		if source != nil && i < len(source.Types) && source.Types[i].NeedsFit() {
 			// JavaScript has no UNION tags, and sorts keys, so a cell that was only read has lost something.
-			if read, err := convert(realm, source.Cell(at, i), 0); err == nil && reflect.DeepEqual(read, v) {
-				v = source.Value(at, i)
+			if read, err := convert(realm, source.Cell(at, i), 0); err == nil && reflect.DeepEqual(read, *v) {
+				*v = source.Value(at, i)
 			}
 		}
-		into = append(into, v)
 	}
 	return keys, into, nil
 }
