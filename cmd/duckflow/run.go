@@ -148,8 +148,8 @@ func (o runOptions) drive(ctx context.Context, a *app, deployment engine.Deploym
 		}
 	}
 	a.site.Serve()
+	settle()
 	if !o.once {
-		settle()
 		a.monitor.Supervise(ctx)
 		return nil
 	}

@@ -131,7 +131,9 @@ func (in *instance) open(options Options) error {
 		// The cache serves old bytes of a file that was rewritten, at the same size, within a second.
 		"enable_external_file_cache": "false",
 		"memory_limit":               fmt.Sprintf("%dB", MemoryShare()),
-		"threads":                    strconv.Itoa(defaultThreads(options)),
+		// DuckDB would hold five row groups, and then stall the writer for all of them.
+		"write_buffer_row_group_count": "1",
+		"threads":                      strconv.Itoa(defaultThreads(options)),
 	}
 	if in.readOnly = options.ReadOnly; in.readOnly {
 		settings["access_mode"] = "READ_ONLY"

@@ -11,11 +11,13 @@ import (
 	"duckflow/data/value"
 )
 
-// Slabs in flight let proc go on while DuckDB writes.
+// Windows read ahead and slabs in flight let proc go on while DuckDB, which
+// does one thing at a time for a session, compresses a row group.
 const (
-	slabCount = 6
-	slabItems = 4096
-	slabBytes = 1 << 20
+	windowsAhead = 4
+	slabCount    = 12
+	slabItems    = 4096
+	slabBytes    = 1 << 20
 )
 
 // slab is what proc returned for some rows, in a form that may leave the loop.
@@ -54,7 +56,7 @@ func (r *run) transform(ctx context.Context, session *database.Session) error {
 	// An interrupt would abort the transaction, so stop only ends the waits.
 	running, stop := context.WithCancel(ctx)
 	var group errgroup.Group
-	windows, free, filled := make(chan *database.Result), make(chan *slab, slabCount), make(chan *slab, slabCount)
+	windows, free, filled := make(chan *database.Result, windowsAhead), make(chan *slab, slabCount), make(chan *slab, slabCount)
 	group.Go(func() (err error) {
 		defer close(windows)
 		if snapshot == nil {
