@@ -120,7 +120,7 @@ function sidebar(name, rows, use, plain) {
   const drive = async ({ url }) => JSON.stringify(String(await use(async (path, body) => {
     const reply = await fetch(`${url}/data/databases/db/${path}`, body ? { method: "POST", body: JSON.stringify(body) } : {});
     if (!reply.ok) throw new Error(await reply.text());
-    return reply.json();
+    return path.includes("/file") ? Buffer.from(await reply.arrayBuffer()) : reply.json();
   })));
   const run = withConnection(`msg.payload = String((await db.runAndReadAll(${JSON.stringify(plain)})).getRowsJS()[0][0]); return msg;`);
   return {
@@ -145,6 +145,15 @@ const sidebars = (rows) => [
     GROUP BY station, floor(epoch(time) / ${rows / 1000}) ORDER BY high DESC`),
 ];
 
+/** @param {number} rows */
+const download = (rows) => sidebar("a CSV download", rows, async (ask) => {
+  await ask("consoles/a", { sql: filtered });
+  const file = await ask("consoles/a/file?format=csv");
+  let lines = 0;
+  for (let at = 0; (at = file.indexOf(10, at) + 1);) lines++;
+  return lines - 1;
+}, `COPY (${filtered}) TO 'a.csv'`);
+
 /** @type {Workload[]} */
 export default [
   printing("one value", "csv", "SELECT 42 AS n"),
@@ -152,4 +161,5 @@ export default [
   ...["csv", "json", "table"].flatMap((format) => [100_000, 1_000_000].map((rows) => printing(`${many(rows)} rows as ${format}`, format, "FROM t", rows))),
   ...[5, 500, 5000].flatMap(commands),
   ...[10_000, 10_000_000].flatMap(sidebars),
+  ...[10_000, 1_000_000].map(download),
 ];
