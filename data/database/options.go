@@ -37,6 +37,9 @@ type Options struct {
 
 const mebibyte = 1 << 20
 
+// RowGroupRows is how many rows DuckDB stores together.
+const RowGroupRows = 122880
+
 // MemoryShare is the default memory limit of a database, and the most that one
 // result may hold: half of what the machine or cgroup has beyond 256 MiB.
 func MemoryShare() int { return max((TotalMemory()-256*mebibyte)/2, 64*mebibyte) }

@@ -3,18 +3,20 @@ package files
 import (
 	"bytes"
 	"os"
+
+	"duckflow/data/database"
 )
 
 // batchBytes is how much of a CSV file DuckDB should read at a time. It stores a batch of 90 to 100% of
 // a row group as it is, in the thread that read it. Other batches are copied together by one thread
 // while the rest wait, or leave tiny row groups that the next checkpoint writes again.
 func (f *textFile) batchBytes() int {
-	const rowGroup, least, usual, most = 122880, 2 << 20, 8 << 20, 16 << 20
+	const least, usual, most = 2 << 20, 8 << 20, 16 << 20
 	line := f.lineBytes()
 	if line == 0 {
 		return usual
 	}
-	group := int(rowGroup * line)
+	group := int(database.RowGroupRows * line)
 	size := group / 100 * 95
 	for size < least {
 		size += group

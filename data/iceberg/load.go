@@ -60,6 +60,7 @@ func (c *Catalog) Load(ctx context.Context, turn Turn, l Load) (loaded Loaded, e
 	defer release()
 	loaded = Loaded{Files: plan.Files(), Position: plan.Position}
 	return loaded, turn(func(ctx context.Context, s *database.Session) error {
+		defer inAnyOrder(ctx, s, plan)()
 		return s.Atomically(ctx, func() error {
 			write, err := l.makeRoom(ctx, s, plan, mark.Schema)
 			if err != nil {
@@ -82,6 +83,21 @@ func (c *Catalog) Load(ctx context.Context, turn Turn, l Load) (loaded Loaded, e
 	})
 }
 
+// inAnyOrder lets each thread store the rows that it reads, until restore is called. To keep the order of a
+// large plan's files, which means nothing in Iceberg, DuckDB would copy most rows a second time.
+func inAnyOrder(ctx context.Context, s *database.Session, plan *Plan) (restore func()) {
+	var rows int64
+	for _, task := range plan.tasks {
+		rows += task.File.Count()
+	}
+	// A failure in the flow's own transaction would keep the setting from being restored.
+	if rows <= database.RowGroupRows || len(plan.tasks) == 1 || s.InTransaction() {
+		return func() {}
+	}
+	_, _ = s.Direct(ctx, "SET SESSION preserve_insertion_order = false")
+	return func() { _, _ = s.Direct(context.WithoutCancel(ctx), "RESET SESSION preserve_insertion_order") }
+}
+
 func (l *Loaded) count(ctx context.Context, s *database.Session, statement string) error {
 	result, err := s.Query(ctx, statement, nil)
 	if err == nil {
@@ -102,12 +118,16 @@ func (l *Loaded) insert(ctx context.Context, s *database.Session, into sqltext.N
 // makeRoom brings the DuckDB table up to date with the plan's columns, and returns the start of the statement
 // that fills it. before, which may be nil, is the schema of the last incremental load.
 func (l Load) makeRoom(ctx context.Context, s *database.Session, plan *Plan, before *ice.Schema) (string, error) {
+	create := fmt.Sprintf("CREATE %s AS FROM ", l.Into.NewTable())
+	if l.IfExists != files.Replace && l.IfExists != files.Append {
+		return create, nil
+	}
 	existing, err := s.Table(ctx, l.Into)
 	switch {
-	case existing != nil && l.IfExists == files.Replace:
+	case existing == nil:
+		return create, err
+	case l.IfExists == files.Replace:
 		return fmt.Sprintf("CREATE OR REPLACE %s AS FROM ", existing.Name.NewTable()), err
-	case existing == nil || l.IfExists != files.Append:
-		return fmt.Sprintf("CREATE %s AS FROM ", l.Into.NewTable()), err
 	}
 	// Renaming takes two steps, since columns can swap names.
 	var first, second []string

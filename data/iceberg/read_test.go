@@ -253,3 +253,14 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, complaint)
 	}
 }
+
+func TestALargeLoadLeavesTheSessionKeepingOrder(t *testing.T) {
+	l := newLake(t)
+	l.add("SELECT range AS n, n % 2 AS part FROM range(130000)", "part")
+	load := Load{Scan: Scan{Table: tableT()}, Into: sqltext.Name{"t"}}
+	for _, fails := range []bool{false, true} {
+		_, err := l.Load(t.Context(), l.turn, load)
+		require.Equal(t, fails, err != nil, err)
+		require.Equal(t, "130000 true", l.ask("SELECT count(DISTINCT n), current_setting('preserve_insertion_order') FROM t"))
+	}
+}
