@@ -76,7 +76,8 @@ func (c *connection) interruptOn(ctx context.Context) (stop func()) {
 }
 
 func (c *connection) start(sql string, params *sqltext.Params, result *duck.Result) error {
-	streams := sqltext.VerbOf(sql) == sqltext.Query
+	// Only a prepared statement streams, and DuckDB examines its files twice.
+	streams := sqltext.VerbOf(sql) == sqltext.Query && !sqltext.Lex(sql).Is("DESCRIBE")
 	if params != nil && !sqltext.HasPlaceholder(sql) {
 		if err := params.Check(nil); err != nil {
 			return err

@@ -208,8 +208,11 @@ func fileList(paths []string) string {
 }
 
 // reading calls read_parquet by its whole name, or a COPY would take these files, which compaction removes, for its sources.
-func reading(paths []string) string {
-	return "system.main.read_parquet(" + fileList(paths) + ", union_by_name = true, hive_partitioning = false)"
+func reading(paths []string) string { return readingWith(paths, "true") }
+
+// readingWith is given the SQL for true.
+func readingWith(paths []string, yes string) string {
+	return "system.main.read_parquet(" + fileList(paths) + ", union_by_name = " + yes + ", hive_partitioning = false)"
 }
 
 // partitionsOf returns the name=value folders of a path, except GigAPI's date and hour, which only repeat the time.

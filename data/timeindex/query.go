@@ -30,11 +30,19 @@ func (j *job) query(ctx context.Context, statement *database.Statement) error {
 		return err
 	}
 	run := func() error {
-		sql, err := j.rewrite(ctx, statement, e, plan)
+		// DuckDB opens a query's files to prepare it and again to run it, unless their reader has a parameter.
+		yes, params := "true", e.params
+		if params == nil && sqltext.VerbOf(e.sql) == sqltext.Query && !sqltext.HasPlaceholder(e.sql) {
+			yes = "$1"
+		}
+		sql, err := j.rewrite(ctx, statement, e, plan, yes)
 		if err != nil {
 			return err
 		}
-		return statement.Continue(ctx, sql, e.params)
+		if yes == "$1" && sqltext.HasPlaceholder(sql) {
+			params = &sqltext.Params{Values: []value.Value{value.OfBool(true)}}
+		}
+		return statement.Continue(ctx, sql, params)
 	}
 	if len(plan.Operands) == 0 {
 		return run()
@@ -73,7 +81,7 @@ func substitute(table scope.Table, source string) edit {
 }
 
 // rewrite puts files in place of each indexed table. They stay on disk until the job ends.
-func (j *job) rewrite(ctx context.Context, statement *database.Statement, e *expansion, plan *scope.Plan) (string, error) {
+func (j *job) rewrite(ctx context.Context, statement *database.Statement, e *expansion, plan *scope.Plan, yes string) (string, error) {
 	var keys []string
 	mentions := map[string][]scope.Table{}
 	for _, table := range plan.Tables {
@@ -109,7 +117,7 @@ func (j *job) rewrite(ctx context.Context, statement *database.Statement, e *exp
 			if err != nil {
 				return "", err
 			}
-			edits = append(edits, substitute(table, sourceOf(found.columns, paths, local)))
+			edits = append(edits, substitute(table, sourceOf(found.columns, paths, readingWith(local, yes))))
 		}
 	}
 	for span, format := range b.conversions {
@@ -158,7 +166,7 @@ func (j *job) find(ctx context.Context, b *binder, key string, mentions []scope.
 }
 
 // sourceOf returns a subquery with the rows of some files and the columns of all, so that pruning changes neither names nor types.
-func sourceOf(columns []column, paths, local []string) string {
+func sourceOf(columns []column, paths []string, reader string) string {
 	var layers [][]string // a name's first type is in the first, and so on
 	var fromPaths []string
 	seen := map[string]int{}
@@ -184,7 +192,7 @@ func sourceOf(columns []column, paths, local []string) string {
 		selects = append(selects, "SELECT "+strings.Join(layer, ", ")+" WHERE false")
 	}
 	if paths != nil {
-		scan := "SELECT " + strings.Join(append([]string{"*"}, fromPaths...), ", ") + " FROM " + reading(local)
+		scan := "SELECT " + strings.Join(append([]string{"*"}, fromPaths...), ", ") + " FROM " + reader
 		if len(layers) > 1 {
 			scan = "(" + database.Fenced(scan) + ")"
 		}
