@@ -22,14 +22,14 @@ const maxPatterns = 10_000
 // exist. A name that exists as written is never a pattern.
 func Glob(ctx context.Context, session *database.Session, patterns ...string) ([]string, error) {
 	var paths []string
-	seen := map[string]bool{}
+	seen, folders := map[string]bool{}, Folders{}
 	for _, pattern := range patterns {
 		matches, err := match(ctx, session, pattern)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range matches {
-			if key := Canonical(path); !seen[key] {
+			if key := folders.Canonical(path); !seen[key] {
 				seen[key], paths = true, append(paths, path)
 			}
 		}
@@ -85,6 +85,21 @@ func Canonical(path string) string {
 		return path
 	}
 	return database.Canonical(path)
+}
+
+// Folders remembers the canonical names of folders, for a list of many files in few.
+type Folders map[string]string
+
+// Canonical is the package's [Canonical].
+func (f Folders) Canonical(path string) string {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return Canonical(path)
+	}
+	dir, name := filepath.Split(path)
+	if f[dir] == "" {
+		f[dir] = Canonical(dir)
+	}
+	return filepath.Join(f[dir], name)
 }
 
 // ExpandBraces turns {a,b}x into ax and bx. Braces may nest; those with no comma are text.

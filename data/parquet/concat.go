@@ -24,6 +24,8 @@ const (
 const (
 	// Row groups that average fewer rows and fewer bytes are worth rewriting as larger ones.
 	fullGroupRows, fullGroupBytes = 50_000, 1 << 20
+	// enoughFiles are those whose rows stand for the rest, if all are small.
+	enoughFiles = 16
 	// maxFooters bounds the bytes of footer held, which take 30 times as much in memory.
 	maxFooters = 4 << 20
 )
@@ -42,8 +44,17 @@ func concatenate(ctx context.Context, parts []source, compression string) *conca
 	codec, known := map[string]int32{"uncompressed": 0, "": 1, "snappy": 1, "gzip": 2, "zstd": 6}[compression]
 	c := &concatenation{parts: parts}
 	var groups []any
-	var shift, footers int64
+	var shift, footers, size int64
 	for _, part := range parts {
+		size += part.Size
+	}
+	small := func(bytes, count int64) bool {
+		return c.rows/int64(len(groups)) < fullGroupRows && bytes/count < fullGroupBytes
+	}
+	for i, part := range parts {
+		if i == enoughFiles && groups != nil && small(size, int64(len(parts))) {
+			return nil
+		}
 		footer, end, err := readFooter(ctx, part.Path, part.Size)
 		if c.footer == nil {
 			c.footer = footer
@@ -60,7 +71,7 @@ func concatenate(ctx context.Context, parts []source, compression string) *conca
 		body := end - int64(len(magic))
 		c.bodies, shift = append(c.bodies, body), shift+body
 	}
-	if count := int64(len(groups)); count == 0 || c.rows/count < fullGroupRows && shift/count < fullGroupBytes {
+	if groups == nil || small(shift, int64(len(groups))) {
 		return nil
 	}
 	c.footer[fileRows] = field{thrift.I64, c.rows}

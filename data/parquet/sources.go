@@ -31,19 +31,21 @@ type source struct {
 }
 
 func statSource(path string) (source, error) {
-	info, err := os.Stat(path)
+	sources, err := statSources([]string{path})
 	if err != nil {
 		return source{}, err
 	}
-	return source{Path: files.Canonical(path), Size: info.Size(), Time: info.ModTime().UTC(), spelled: path}, nil
+	return sources[0], nil
 }
 
-func statSources(paths []string) (sources []source, err error) {
-	sources = make([]source, len(paths))
+func statSources(paths []string) ([]source, error) {
+	sources, folders := make([]source, len(paths)), files.Folders{}
 	for i, path := range paths {
-		if sources[i], err = statSource(path); err != nil {
+		info, err := os.Stat(path)
+		if err != nil {
 			return nil, err
 		}
+		sources[i] = source{Path: folders.Canonical(path), Size: info.Size(), Time: info.ModTime().UTC(), spelled: path}
 	}
 	return sources, nil
 }
