@@ -43,7 +43,7 @@ func (t *translator) extern(l *sqltext.Lexer, sql string) (string, error) {
 	if err := r.err(); err != nil {
 		return "", fmt.Errorf("EXTERN: %w", err)
 	}
-	opened, err := in.open(t.ctx, t.session, false)
+	opened, err := in.open(t.ctx, t.session, false, false)
 	if err != nil {
 		return "", err
 	}

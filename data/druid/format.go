@@ -107,16 +107,19 @@ func pathList(paths []string) string {
 	return sqltext.QuoteList(literal)
 }
 
-func columnTypes(names []string, sqlType string) string {
+// columnTypes makes each column JSON or VARCHAR.
+func columnTypes(names []string, isJSON func(name string) bool) string {
 	items := make([]string, len(names))
 	for i, name := range names {
-		items[i] = sqltext.Quote(name) + ": '" + sqlType + "'"
+		if items[i] = sqltext.Quote(name) + ": 'VARCHAR'"; isJSON(name) {
+			items[i] = sqltext.Quote(name) + ": 'JSON'"
+		}
 	}
 	return "{" + strings.Join(items, ", ") + "}"
 }
 
 // imported reads CSV or TSV with a header as text, and takes what an import takes: titles, other separators, any line end.
-func (f format) imported(ctx context.Context, session *database.Session, paths []string) (*files.Relation, error) {
+func (f format) imported(ctx context.Context, session *database.Session, paths []string, mayGuess bool) (*files.Relation, error) {
 	options := files.ReadOptions{HeaderRows: "1", FooterRows: "0", ColumnTypes: "* VARCHAR", RawText: true}
 	if f.kind == "tsv" {
 		options.Delimiter, options.Quote = f.delimiter, "none"
@@ -124,7 +127,7 @@ func (f format) imported(ctx context.Context, session *database.Session, paths [
 	if f.skip > 0 {
 		options.SkipRows = files.Count(strconv.FormatInt(f.skip, 10))
 	}
-	relation, err := files.Source{Paths: paths, Format: files.CSV, Options: options}.Relation(ctx, session)
+	relation, err := files.Source{Paths: paths, Format: files.CSV, Options: options, MayGuess: mayGuess}.Relation(ctx, session)
 	if err != nil && ctx.Err() == nil {
 		err = errors.New(importAdvice.ReplaceAllString(strings.Replace(err.Error(), "; set skipRows", "; set skipHeaderRows", 1), ""))
 	}
@@ -138,7 +141,7 @@ var importAdvice = regexp.MustCompile(`(?:[;,] (?:or )?(?:set )?(?:padRows|delim
 func (f format) delimited(paths []string) string {
 	options := "header = true, all_varchar = true, union_by_name = true"
 	if !f.header {
-		options = "header = false, auto_detect = false, columns = " + columnTypes(f.columns, "VARCHAR")
+		options = "header = false, auto_detect = false, columns = " + columnTypes(f.columns, func(string) bool { return false })
 	}
 	quote := `"`
 	if f.kind == "tsv" {

@@ -114,6 +114,15 @@ func (g granularity) floor(t string) string {
 	return fromClock(g.floorClock(clock), g.zone)
 }
 
+// divides reports whether each of other's buckets is known to start with one of g's.
+func (g granularity) divides(other granularity) bool {
+	length := other.millis
+	if other.months > 0 {
+		length = millisPerDay
+	}
+	return g.zone == nil && other.zone == nil && g.millis > 0 && length%g.millis == 0 && (other.origin-g.origin)%g.millis == 0
+}
+
 func (g granularity) floorClock(t string) string {
 	if g.months == 0 {
 		return fmt.Sprintf("(%[1]s - ((%[1]s - (%[2]d)) %% %[3]d + %[3]d) %% %[3]d)", t, g.origin, g.millis)

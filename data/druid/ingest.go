@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"duckflow/data/database"
+	"duckflow/data/files"
 	"duckflow/data/sqltext"
 )
 
@@ -34,11 +35,21 @@ const (
 
 // Run ingests all of the input or, if it fails, none.
 func (s *Spec) Run(ctx context.Context, session *database.Session) (*Report, error) {
-	in, err := s.input.open(ctx, session, s.maxFlawed > 0 && s.timestamp.missing == "")
-	if err != nil {
-		return nil, err
+	// A wrong guess would abort the flow's own transaction, or pass for a flaw that is allowed.
+	for mayGuess := s.maxFlawed == 0 && !session.InTransaction(); ; mayGuess = false {
+		in, err := s.input.open(ctx, session, s.maxFlawed > 0 && s.timestamp.missing == "", mayGuess)
+		if err != nil {
+			return nil, err
+		}
+		in.jsonKeys, in.allJSON = s.jsonKeys(), s.discover != ""
+		report, err := s.ingest(ctx, session, in)
+		if in.release(); !in.guessed || !files.IsAboutRows(err) {
+			return report, err
+		}
 	}
-	defer in.release()
+}
+
+func (s *Spec) ingest(ctx context.Context, session *database.Session, in *rows) (*Report, error) {
 	p := &plan{Spec: s, rows: in}
 	query, err := p.query(ctx)
 	if err != nil {
@@ -86,6 +97,9 @@ func (p *plan) inspect(ctx context.Context, st *staged, report *Report) error {
 	items := []string{
 		fmt.Sprintf("sum(%s) FILTER (%s IS NOT NULL)", inputCount, timeColumn), fmt.Sprintf("sum(%s) FILTER (%s IS NULL)", inputCount, timeColumn),
 		fmt.Sprintf("sum(%s) FILTER (%s IS NOT NULL)", flawCount, timeColumn), "min(" + firstFlaw + ")",
+	}
+	if p.maxFlawed == 0 {
+		items[2], items[3] = "0", "NULL" // A flaw would have failed the query.
 	}
 	for _, out := range p.outputs {
 		name, several := sqltext.QuoteName(out.name), "false"

@@ -3,6 +3,7 @@ package druid_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -234,5 +235,43 @@ func TestWhatIsNotSupportedIsNamed(t *testing.T) {
 	} {
 		_, err := druid.Parse([]byte(text))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAGuessChangesNoResult(t *testing.T) {
+	d := open(t)
+	const schema = `"dimensionsSpec":{"dimensions":["s",{"type":"long","name":"n"}]},"granularitySpec":{"rollup":false}`
+	agree := func(io string) {
+		outcome := func() string {
+			if _, err := d.try(spec(schema, io, "")); err != nil {
+				return regexp.MustCompile(`duckflow-scratch-\d+`).ReplaceAllString(err.Error(), "")
+			}
+			defer d.rows("DROP TABLE t")
+			return d.rows("SELECT *, count(*) FROM t GROUP BY ALL ORDER BY ALL")
+		}
+		guessed := outcome()
+		d.rows("BEGIN")
+		assert.Equal(t, outcome(), guessed, "%.200s", io)
+		d.rows("ROLLBACK")
+	}
+	for _, v := range []string{`"x"`, `"[x"`, `["b","a"]`, `[]`, `{"a": 1}`, `-7`, `2.5`, `"007"`, `true`, `null`, `""`, `9223372036854775807`} {
+		agree(inlineJSON(`{"timestamp":"2026-01-02T03:04:05Z","s":` + v + `}`))
+		agree(inlineJSON(`{"timestamp":1767225600000,"n":` + v + `}`))
+	}
+	rows := "timestamp,s,n" + strings.Repeat("\n2026-01-02T03:04:05Z,x,1", 11_000)
+	for _, late := range []string{"timestamp,s,n", "2026-01-02,x,1", "2026-01-02,x", " ", ",,", "2026-01-02,x,1\r", `2026-01-02, "x,",1`, `2026-01-02 03:04:05, "x",1`} {
+		agree(inlineCSV(rows, late, "2026-01-02T03:04:05Z,y,2"))
+	}
+}
+
+func TestPlainTimesAreThoseOfACast(t *testing.T) {
+	d := open(t)
+	d.rows("SET TimeZone = 'UTC'")
+	for _, text := range []string{
+		"2026-01-02T03:04:05Z", "2026-01-02 03:04:05", "2026-01-02T03:04:05.9996", "2026-01-02T03:04:05.999999999Z", "2026-01-02 03:04:05.5-01:30", "1969-12-31T23:59:59.9996Z",
+	} {
+		d.rows("DROP TABLE IF EXISTS t")
+		d.ingest(spec("", inlineCSV("timestamp", text), ""))
+		assert.Equal(t, d.rows("SELECT epoch_ms('"+text+"'::TIMESTAMPTZ)"), d.rows("SELECT epoch_ms(__time) FROM t"), text)
 	}
 }

@@ -130,8 +130,8 @@ func spool(data string) (paths []string, remove func(), err error) {
 }
 
 // open finds the input's columns. A lenient reader gives an empty row for a line that is not JSON.
-func (in *input) open(ctx context.Context, session *database.Session, lenient bool) (_ *rows, err error) {
-	r := &rows{session: session, format: in.format, lenient: lenient}
+func (in *input) open(ctx context.Context, session *database.Session, lenient, mayGuess bool) (_ *rows, err error) {
+	r := &rows{session: session, format: in.format, lenient: lenient, mayGuess: mayGuess}
 	if in.table != nil {
 		r.from, r.release, err = in.table(ctx)
 	} else {

@@ -72,7 +72,7 @@ func (p *plan) query(ctx context.Context) (string, error) {
 	switch {
 	case p.Spec.query.all:
 		rounded = p.segment.floor(t)
-	case !p.segment.all && rounded != t:
+	case !p.segment.all && rounded != t && !p.Spec.query.divides(p.segment):
 		rounded = fmt.Sprintf("greatest(%s, %s)", rounded, p.segment.floor(t)) // A week may begin before its month.
 	}
 	return p.selection(timestampOf(rounded), fmt.Sprintf("%s IS NULL OR %s", t, keep)), nil
@@ -83,7 +83,7 @@ func (p *plan) transform(source field) string {
 	valid := func(t string) string {
 		return fmt.Sprintf("if(%[1]s BETWEEN %[2]d AND %[3]d, %[1]s, NULL)", t, earliest, latest)
 	}
-	parsed := p.rows.let(checking, valid(p.rows.let(timing, p.timestamp.millis(source))))
+	parsed := p.rows.let(checking, valid(p.rows.let(timing, p.rows.millis(p.timestamp, source))))
 	p.transformed = map[string]field{timeColumn: {sql: parsed, kind: long}}
 	p.flaws = []string{fmt.Sprintf("WHEN %s IS NULL THEN %s", parsed, p.timestamp.complaint(source))}
 	results := map[string]field{}
@@ -154,7 +154,11 @@ func (p *plan) addDimension(d dimension) {
 
 // number converts a field, and makes a value that is no number a flaw of its row.
 func (p *plan) number(name string, f field, druidType string) string {
-	converted := p.rows.let(converting, f.as(druidType))
+	converted := f.as(druidType)
+	if f.kind == text && druidType == "long" {
+		converted = p.rows.quickly(f.sql, plainLong, converted)
+	}
+	converted = p.rows.let(converting, converted)
 	p.flaws = append(p.flaws, f.flaw(name, converted, "a "+druidType))
 	return converted
 }
@@ -178,15 +182,16 @@ func (p *plan) addMetric(m metric) {
 
 func (p *plan) selection(time, where string) string {
 	flaw := "CASE " + strings.Join(p.flaws, " ") + " END"
-	if p.maxFlawed == 0 {
-		flaw = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN error(%[1]s || %s)::VARCHAR END", flaw, sqltext.Quote("; tuningConfig.maxParseExceptions allows such rows"))
-	}
 	// A row that is filtered out has no flaw.
 	from := fmt.Sprintf("(SELECT *, %s AS %s FROM %s WHERE %s)", flaw, firstFlaw, p.rows.relation(), where)
 	own := []output{
 		{name: strings.Trim(inputCount, `"`), sql: "1", function: "sum", sqlType: "BIGINT"},
 		{name: strings.Trim(flawCount, `"`), sql: "(" + firstFlaw + " IS NOT NULL)::INTEGER", function: "sum", sqlType: "BIGINT"},
 		{name: strings.Trim(firstFlaw, `"`), sql: firstFlaw, function: "min", sqlType: "VARCHAR"},
+	}
+	if p.maxFlawed == 0 {
+		own = own[:1]
+		own[0].sql = fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN error(%[1]s || %s) ELSE 1 END", firstFlaw, sqltext.Quote("; tuningConfig.maxParseExceptions allows such rows"))
 	}
 	items, grouping := []string{time + " AS " + timeColumn}, ""
 	for _, out := range append(own, p.outputs...) {

@@ -32,6 +32,11 @@ type rows struct {
 	lenient bool
 	paths   []string
 	release func()
+	// mayGuess allows SQL that fails on a row which is not plain, and guessed says that it is such.
+	mayGuess, guessed bool
+	// jsonKeys are the keys that are needed as JSON, unless all are.
+	jsonKeys []string
+	allJSON  bool
 
 	// JSON has no from and no types, and its columns are the keys asked for so far.
 	from    string
@@ -51,6 +56,12 @@ type probed struct {
 
 func (r *rows) isJSON() bool { return r.format.kind == "json" }
 
+// hold keeps something until the input is released.
+func (r *rows) hold(release func()) {
+	earlier := r.release
+	r.release = func() { release(); earlier() }
+}
+
 func (r *rows) describe(ctx context.Context) error {
 	r.names, r.probed = map[string]string{}, map[string]probed{}
 	switch {
@@ -60,12 +71,12 @@ func (r *rows) describe(ctx context.Context) error {
 	case r.format.kind == "parquet":
 		r.from = "read_parquet(" + pathList(r.paths) + ", union_by_name = true, hive_partitioning = false, binary_as_string = true)"
 	case r.format.header && len(r.format.delimiter) == 1:
-		relation, err := r.format.imported(ctx, r.session, r.paths)
+		relation, err := r.format.imported(ctx, r.session, r.paths, r.mayGuess)
 		if err != nil {
 			return err
 		}
-		release := r.release
-		r.from, r.release = "("+relation.SQL+")", func() { relation.Close(); release() }
+		r.from, r.guessed = "("+relation.SQL+")", relation.Guessed
+		r.hold(relation.Close)
 	default:
 		r.from = r.format.delimited(r.paths)
 	}
@@ -100,7 +111,7 @@ func (r *rows) let(at stage, sql string) string {
 func (r *rows) relation() string {
 	from := r.from
 	if r.isJSON() {
-		from = fmt.Sprintf("read_json(%s, records = true, columns = %s)", r.jsonOptions(), columnTypes(append(slices.Clone(r.columns), "duckflow"), "JSON"))
+		from = fmt.Sprintf("read_json(%s, records = true, columns = %s)", r.jsonOptions(), columnTypes(append(slices.Clone(r.columns), "duckflow"), func(key string) bool { return !r.isScalar(key) }))
 	}
 	for _, named := range r.named {
 		if named != nil {
@@ -136,6 +147,8 @@ func (r *rows) field(name string) field {
 			column = "to_json(" + column + ")"
 		}
 		return r.ofJSON(r.let(extracting, fmt.Sprintf("nullif(to_json(json_extract(%s, %s)), 'null')", column, sqltext.Quote("$"+part.path))))
+	case r.isJSON() && r.isScalar(r.columns[at]):
+		return r.scalar(column)
 	case r.isJSON():
 		return r.ofJSON(column)
 	case r.format.listDelimiter != "":

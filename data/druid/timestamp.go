@@ -15,6 +15,8 @@ const earliest, latest = -62167219200000, 253402300799999
 type timestampSpec struct {
 	column, format string
 	parse          timeParser
+	// parsePlain, if not nil, gives the same for the commonest spellings.
+	parsePlain func(string) (int64, bool)
 	// missing is the time of a row that has none, or "".
 	missing string
 }
@@ -27,6 +29,7 @@ func readTimestamp(o *object) timestampSpec {
 	var err error
 	t.parse, err = newTimeParser(t.format)
 	o.check("format", err)
+	t.parsePlain = map[string]func(string) (int64, bool){"auto": plainAuto, "iso": plainISO}[strings.ToLower(t.format)]
 	if missing := o.text("missingValue", ""); missing != "" {
 		at, err := isotime.ParseInstant(missing)
 		o.check("missingValue", err)

@@ -251,7 +251,7 @@ func TestALargeTidyFileIsReadOnceAndNotCopied(t *testing.T) {
 		header := strings.Join([]string{"a", "b", "c", "d", "e"}, row[strings.IndexAny(row, ",;"):][:1]) + row[len(strings.TrimRight(row, "\r\n")):]
 		r := &reading{session: b.Session, mayGuess: true}
 		require.NoError(t, r.plan(t.Context(), Source{Paths: []string{b.write("a.csv", byteOrderMark+header+strings.Repeat(row, 30_000))}}))
-		assert.True(t, r.guessed)
+		assert.True(t, r.Guessed)
 		assert.Empty(t, r.scratch)
 		b.exec("CREATE OR REPLACE TABLE t AS " + r.SQL)
 		assert.Equal(t, "n BIGINT; 30000", b.show("SELECT count(*) AS n FROM t"))

@@ -47,23 +47,20 @@ func (im Import) Run(ctx context.Context, session *database.Session) (*database.
 	default:
 		return nil, fmt.Errorf("the table %s already exists; set ifExists to append or replace", im.Table)
 	}
-	// A guess that fails would abort the flow's own transaction.
-	for mayGuess := !session.InTransaction(); ; mayGuess = false {
-		r := &reading{session: session, target: target, mayGuess: mayGuess}
-		var result *database.Result
-		err := r.plan(ctx, im.Source)
-		if err == nil {
-			result, err = session.Query(ctx, statement+"FROM ("+r.SQL+")", nil)
-			r.Close()
+	for im.MayGuess = !session.InTransaction(); ; im.MayGuess = false {
+		relation, err := im.relationFor(ctx, session, target)
+		if err != nil {
+			return nil, database.WithoutSQL(err)
 		}
-		if !mayGuess || !errors.Is(err, errUnsure) && (!r.guessed || !isAboutRows(err)) {
+		result, err := session.Query(ctx, statement+"FROM ("+relation.SQL+")", nil)
+		if relation.Close(); !relation.Guessed || !IsAboutRows(err) {
 			return result, database.WithoutSQL(err)
 		}
 	}
 }
 
-// isAboutRows reports whether a closer look at the files may avoid err, or explain it.
-func isAboutRows(err error) bool {
+// IsAboutRows reports whether a closer look at the files may avoid err, or explain it.
+func IsAboutRows(err error) bool {
 	failure, ok := errors.AsType[*database.Error](err)
 	return ok && !failure.Retryable() && !strings.HasPrefix(failure.Message, "Constraint Error")
 }

@@ -69,7 +69,7 @@ func (r *reading) jsonColumns(ctx context.Context, files []textFile, call string
 		if found, witnesses := r.findShape(ctx, files); found != nil {
 			columns, options, err := r.detectJSON(ctx, "read_json("+sqltext.Quote(Literal(witnesses))+", "+jsonOptions+sample, anyShare)
 			if err == nil && !isWhole(columns) {
-				r.guessed = true
+				r.Guessed = true
 				return columns, call + sample + options, found, nil
 			}
 		}

@@ -26,7 +26,7 @@ func (r *reading) convert(sheets []*sheet, cell func(column int) string) ([]proj
 	}
 	projections := make([]projection, len(sheets))
 	for i, s := range sheets {
-		r.guessed = r.guessed || s.partial
+		r.Guessed = r.Guessed || s.partial
 		for j, p := range s.columns {
 			value, final := r.convertColumn(s, verdicts[i][j], cell(j), valueName(j), types[sqltext.Fold(p.name)], r.wanted(p.name))
 			projections[i].values = append(projections[i].values, value+" AS "+valueName(j))

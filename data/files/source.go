@@ -42,12 +42,16 @@ type Source struct {
 	// Preview, if positive, is how many rows the caller will look at. Only the
 	// start of a large file is then read, and types come from that alone.
 	Preview int
+	// MayGuess lets a large file's first rows stand for all. Within a transaction, a wrong guess would abort it.
+	MayGuess bool
 }
 
 // Relation is a source's rows, typed as an import would type them.
 type Relation struct {
 	// SQL is a SELECT, which can be run until Close.
-	SQL     string
+	SQL string
+	// Guessed means that SQL fails on a row unlike the first ones; see [IsAboutRows].
+	Guessed bool
 	scratch string
 	held    []func()
 }
@@ -80,8 +84,17 @@ func (r *Relation) parse(p database.Parser, cell string) string {
 
 // Relation works out how the files are to be read, which takes a pass over CSV and JSON.
 func (s Source) Relation(ctx context.Context, session *database.Session) (*Relation, error) {
-	r := &reading{session: session}
-	if err := r.plan(ctx, s); err != nil {
+	return s.relationFor(ctx, session, nil)
+}
+
+// relationFor is for rows that are added to a table with the target's columns.
+func (s Source) relationFor(ctx context.Context, session *database.Session, target []column) (*Relation, error) {
+	r := &reading{session: session, target: target, mayGuess: s.MayGuess}
+	switch err := r.plan(ctx, s); {
+	case s.MayGuess && (errors.Is(err, errUnsure) || r.Guessed && IsAboutRows(err)):
+		s.MayGuess = false
+		return s.relationFor(ctx, session, target)
+	case err != nil:
 		return nil, err
 	}
 	return r.Relation, nil
@@ -92,9 +105,8 @@ type reading struct {
 	*Relation
 	session *database.Session
 	// target is the table that the rows are added to, if any.
-	target []column
-	// mayGuess allows SQL that fails on a row unlike the first ones, and guessed says that it is such.
-	mayGuess, guessed bool
+	target   []column
+	mayGuess bool
 
 	options  ReadOptions
 	preview  int
