@@ -197,7 +197,7 @@ func (w *csvWriter) cell(v message.Value) {
 	text, ok := textOf(v)
 	switch {
 	case ok || message.IsUndefined(v):
-	case message.TypeOf(v) == "object" && w.err == nil:
+	case v != message.Null && message.TypeOf(v) == "object" && w.err == nil:
 		text, w.err = message.ToJSON(v)
 	default:
 		text = v.String()

@@ -36,7 +36,6 @@ func (o ordering) of(realm *message.Realm, keys []message.Value) []int {
 			rank = rankOfNumber(f)
 			numbers++
 		case kind == message.KindString:
-			rank = rankOfText(key.String())
 			texts++
 		}
 		if o.descending {
@@ -48,13 +47,11 @@ func (o ordering) of(realm *message.Realm, keys []message.Value) []int {
 	case numbers:
 		entries = sortByRank(entries)
 	case texts:
-		entries = sortByRank(entries)
-		for start, end := 0, 1; start < len(entries); start, end = end, end+1 {
-			for end < len(entries) && entries[end].rank == entries[start].rank {
-				end++
-			}
-			o.sortByKey(realm, entries[start:end], keys)
+		sortable := make([]string, len(keys))
+		for _, e := range entries {
+			sortable[e.at] = message.Text(keys[e.at])
 		}
+		o.sortTexts(realm, entries, keys, sortable, 0)
 	default:
 		o.sortByKey(realm, entries, keys)
 	}
@@ -72,12 +69,45 @@ func rankOfNumber(f float64) uint64 {
 	return math.Float64bits(f) | 1<<63 // the same for -0 and 0
 }
 
-// rankOfText orders by the first bytes only, and stops at the first character
-// that UTF-16 and UTF-8 may order differently.
+// sortTexts orders texts that agree up to offset by their next few bytes, and so on.
+func (o ordering) sortTexts(realm *message.Realm, entries []ranked, keys []message.Value, texts []string, offset int) {
+	const deepest = 256
+	for i := range entries {
+		if entries[i].rank = rankOfText(texts[entries[i].at][offset:]); o.descending {
+			entries[i].rank = ^entries[i].rank
+		}
+	}
+	copy(entries, sortByRank(entries))
+	for start, end := 0, 1; start < len(entries); start, end = end, end+1 {
+		for end < len(entries) && entries[end].rank == entries[start].rank {
+			end++
+		}
+		if end == start+1 {
+			continue
+		}
+		switch tied, rank := entries[start:end], rankOfText(texts[entries[start].at][offset:]); {
+		case byte(rank) <= rankedBytes: // They are equal, and in their first order.
+		case byte(rank) == unsure || offset >= deepest:
+			o.sortByKey(realm, tied, keys)
+		default:
+			o.sortTexts(realm, tied, keys, texts, offset+rankedBytes)
+		}
+	}
+}
+
+// A text's rank is rankedBytes of it, and then how many it has, or one of two marks.
+const (
+	rankedBytes = 7
+	longer      = rankedBytes + 1
+	unsure      = rankedBytes + 2
+)
+
+// rankOfText stops at the first character that UTF-16 and UTF-8 may order differently.
 func rankOfText(text string) uint64 {
-	var prefix [8]byte
-	for i := range min(len(text), len(prefix)) {
+	prefix := [8]byte{rankedBytes: byte(min(len(text), longer))}
+	for i := range min(len(text), rankedBytes) {
 		if prefix[i] = min(text[i], 0xED); prefix[i] == 0xED {
+			prefix[rankedBytes] = unsure
 			break
 		}
 	}

@@ -17,6 +17,7 @@ func TestOrderingAgreesWithComparison(t *testing.T) {
 		rapid.Map(rapid.Float64(), message.Number),
 		rapid.Map(rapid.IntRange(-9, 9), message.Int[int]),
 		rapid.Map(rapid.StringOfN(rapid.RuneFrom([]rune("ab\x00é\ud7ff\uffff😀")), 0, 12, -1), message.String),
+		rapid.Map(rapid.StringMatching("(2026-01-01T)?(0000000){0,2}[0é\x00]{0,4}[\uffff😀]?"), message.String),
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.SampledFrom([]int{0, 5, 200}).Draw(t, "length")

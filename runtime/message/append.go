@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dop251/goja/ftoa"
 )
@@ -85,44 +84,4 @@ func AppendISOTime(b []byte, t time.Time) []byte {
 		return t.AppendFormat(b, "-01-02T15:04:05.000Z")
 	}
 	return t.AppendFormat(b, "2006-01-02T15:04:05.000Z")
-}
-
-// verbatim marks the ASCII characters that stand for themselves in a JSON string.
-var verbatim = func() (all [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		all[c] = c != '"' && c != '\\'
-	}
-	return all
-}()
-
-// AppendQuoted writes s as a JSON string.
-func AppendQuoted(b []byte, s string) []byte {
-	b = append(b, '"')
-	start := 0
-	for i := 0; i < len(s); {
-		if verbatim[s[i]] {
-			i++
-			continue
-		}
-		c, size := utf8.DecodeRuneInString(s[i:])
-		if c < ' ' || c == '"' || c == '\\' || c == utf8.RuneError {
-			b = appendEscape(append(b, s[start:i]...), c)
-			start = i + size
-		}
-		i += size
-	}
-	return append(append(b, s[start:]...), '"')
-}
-
-func appendEscape(b []byte, c rune) []byte {
-	const hexDigits = "0123456789abcdef"
-	switch c {
-	case utf8.RuneError:
-		return utf8.AppendRune(b, c)
-	case '"', '\\':
-		return append(b, '\\', byte(c))
-	case '\b', '\t', '\n', '\f', '\r':
-		return append(b, '\\', "btn fr"[c-'\b'])
-	}
-	return append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 }

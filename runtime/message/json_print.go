@@ -109,7 +109,7 @@ func appendScalar(b []byte, v Value) ([]byte, bool) {
 		return strconv.AppendInt(b, n, 10), true
 	}
 	if text, ok := direct.AsASCII(v); ok {
-		return AppendQuoted(b, text), true
+		return appendQuotedValid(b, text), true
 	}
 	if f, ok := direct.AsFloat(v); ok && f-f == 0 { // finite
 		return AppendNumber(b, f), true

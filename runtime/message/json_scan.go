@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -89,7 +87,7 @@ func (s *jsonScanner) scalar() Value {
 func (s *jsonScanner) skipScalar(c byte) {
 	switch c {
 	case '"':
-		s.string()
+		s.skipString()
 	case 't':
 		s.word("true")
 	case 'f':
@@ -140,68 +138,4 @@ func (s *jsonScanner) number() {
 		_ = s.skip('+') || s.skip('-')
 		s.digits()
 	}
-}
-
-// plainEnd returns the offset of the first quote, backslash or control
-// character in text at or after i, or its length.
-func plainEnd(text string, i int) int {
-	for ; i < len(text); i++ {
-		if c := text[i]; c < ' ' || c == '"' || c == '\\' {
-			break
-		}
-	}
-	return i
-}
-
-func (s *jsonScanner) string() string {
-	s.at++
-	if start, end := s.at, plainEnd(s.text, s.at); end < len(s.text) && s.text[end] == '"' {
-		s.at = end + 1
-		return s.text[start:end]
-	}
-	var unescaped []byte
-	for {
-		start := s.at
-		s.at = plainEnd(s.text, start)
-		switch plain := s.text[start:s.at]; {
-		case s.skip('"'):
-			return string(append(unescaped, plain...))
-		case s.skip('\\'):
-			unescaped = utf8.AppendRune(append(unescaped, plain...), s.escape())
-		default:
-			s.fail()
-			return ""
-		}
-	}
-}
-
-// escape reads what follows a backslash.
-func (s *jsonScanner) escape() rune {
-	if s.at < len(s.text) {
-		if i := strings.IndexByte(`"\/bfnrt`, s.text[s.at]); i >= 0 {
-			s.at++
-			return rune("\"\\/\b\f\n\r\t"[i])
-		}
-	}
-	unit, ok := unicodeEscape(s.text[s.at-1:])
-	if !ok {
-		s.fail()
-		return 0
-	}
-	s.at += 5
-	if low, ok := unicodeEscape(s.text[s.at:]); ok {
-		if pair := utf16.DecodeRune(unit, low); pair != utf8.RuneError {
-			s.at += 6
-			return pair
-		}
-	}
-	return unit
-}
-
-func unicodeEscape(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
 }

@@ -24,36 +24,28 @@ func Text(v Value) string {
 	if units == nil {
 		return v.String()
 	}
-	b := appendUnits(make([]byte, 0, len(units)+len(units)/8+8), units)
+	b := appendUnits(nil, units, false)
 	return unsafe.String(unsafe.SliceData(b), len(b)) // nothing else has b
 }
 
-// AppendQuotedText writes a string value as JSON.
-func AppendQuotedText(b []byte, text Value) []byte {
-	units := direct.Units(text)
-	if units == nil {
-		return AppendQuoted(b, text.String())
-	}
-	if !slices.ContainsFunc(units, func(c uint16) bool { return c < utf8.RuneSelf && !verbatim[c] }) {
-		return append(appendUnits(append(b, '"'), units), '"')
-	}
-	return AppendQuoted(b, Text(text))
-}
-
-func appendUnits(b []byte, units []uint16) []byte {
+// appendUnits writes UTF-16 as UTF-8, escaped for a JSON string if asked.
+func appendUnits(b []byte, units []uint16, escape bool) []byte {
+	b = slices.Grow(b, len(units)+len(units)/4)
 	for i := 0; i < len(units); i++ {
-		c := rune(units[i])
-		if c < utf8.RuneSelf {
-			b = append(b, byte(c))
-			continue
-		}
-		if utf16.IsSurrogate(c) && i+1 < len(units) {
-			if pair := utf16.DecodeRune(c, rune(units[i+1])); pair != utf8.RuneError {
-				c = pair
-				i++
+		switch c := rune(units[i]); {
+		case c >= utf8.RuneSelf:
+			if utf16.IsSurrogate(c) && i+1 < len(units) {
+				if pair := utf16.DecodeRune(c, rune(units[i+1])); pair != utf8.RuneError {
+					c = pair
+					i++
+				}
 			}
+			b = utf8.AppendRune(b, c)
+		case escape && escapes[c] != 0:
+			b = appendEscape(b, byte(c))
+		default:
+			b = append(b, byte(c))
 		}
-		b = utf8.AppendRune(b, c)
 	}
 	return b
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/japanese"
@@ -75,10 +76,10 @@ func (c Charset) Reader(r io.Reader) io.Reader {
 	return transform.NewReader(r, c.decoder())
 }
 
-// Decode is Reader for a whole text.
+// Decode is Reader for a whole text. It takes over data.
 func (c Charset) Decode(data []byte) (string, error) {
 	if c.decoder == nil && utf8.Valid(data) {
-		return string(data), nil
+		return unsafe.String(unsafe.SliceData(data), len(data)), nil
 	}
 	var text strings.Builder
 	text.Grow(len(data))

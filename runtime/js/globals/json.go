@@ -16,7 +16,7 @@ import (
 func (l *Library) installJSON() {
 	json := l.Builtin("JSON")
 	l.Method(json, "parse", func(c native.Call) goja.Value {
-		v := l.Must(l.ParseJSON(c.Argument(0).String()))
+		v := l.Must(l.ParseJSON(message.Text(c.Argument(0))))
 		if reviver, ok := native.AsFunc(c.Argument(1)); ok {
 			return l.revive(reviver, l.holding(v), "")
 		}
