@@ -20,18 +20,23 @@ func WriteWhole(path string, write func(temporary string) error) error {
 
 // CopyWhole is [WriteWhole] for a COPY that takes its format and compression from the file's name.
 func CopyWhole(path string, write func(temporary string) error) error {
+	return writeWhole(path, copyEnding(path), write)
+}
+
+// copyEnding returns an ending that means to a COPY what path's does.
+func copyEnding(path string) string {
 	format, compression := filepath.Ext(path), ""
 	if format == ".gz" || format == ".zst" {
 		format, compression = filepath.Ext(strings.TrimSuffix(path, format)), format
 	}
-	return writeWhole(path, unmatched(format)+compression, write)
+	return unmatched(format) + compression
 }
 
 // unmatched respells an ending such as .parquet. DuckDB reads a format in any
 // letter case, so one capital keeps a glob such as **/*.parquet from an unfinished file.
 func unmatched(ending string) string {
 	capital := min(len(ending), 2)
-	return strings.ToUpper(ending[:capital]) + strings.ToLower(ending[capital:])
+	return strings.ToUpper(ending[:capital]) + ending[capital:]
 }
 
 func writeWhole(path, ending string, write func(temporary string) error) error {

@@ -171,3 +171,32 @@ func TestAnyCopyToAFileIsWholeOrNothing(t *testing.T) {
 	f.holds("a.csv", "1|2")
 	require.NoFileExists(t, "new.csv")
 }
+
+func TestACopyToAFolderIsWholeOrNothing(t *testing.T) {
+	f := newFolder(t)
+	listed := func(want string) { f.Gives("FROM glob('out/**') ORDER BY ALL", want) }
+	const failing = "COPY (SELECT range % 2 AS p, if(range < 2000000, range, error('midway')) AS n FROM range(2100000)) TO 'out' (FORMAT parquet, PARTITION_BY p"
+	f.Refuses(failing+")", "midway")
+	require.NoDirExists(t, "out")
+	f.Gives("COPY (SELECT range AS p, 1 AS n FROM range(2)) TO 'out' (FORMAT parquet, PARTITION_BY p)", "2")
+	const both = "out/p=0/data_0.parquet out/p=1/data_0.parquet"
+	listed(both)
+	f.Refuses("COPY (SELECT 1 AS p, 2 AS n) TO 'out' (FORMAT parquet, PARTITION_BY p, OVERWRITE false)", `"out" is not empty`)
+	f.Refuses(failing+", OVERWRITE)", "midway")
+	f.Refuses(failing+", APPEND)", "midway")
+	listed(both)
+	f.Run("COPY (SELECT 1 AS p, 2 AS n) TO 'out' (FORMAT parquet, PARTITION_BY p, APPEND)")
+	f.Run("COPY (SELECT 0 AS p, 3 AS n) TO 'out' (FORMAT parquet, PARTITION_BY p, OVERWRITE_OR_IGNORE)")
+	f.Gives("SELECT p, n FROM 'out/**/*.parquet' ORDER BY ALL", "0|3 1|1 1|2")
+	f.Run("COPY (SELECT p, sum(n)::INT AS n FROM 'out/**/*.parquet' WHERE p = 1 GROUP BY p) TO 'out' (FORMAT parquet, PARTITION_BY p, OVERWRITE true)")
+	listed("out/p=1/data_0.parquet")
+	f.Gives("SELECT n FROM 'out/**/*.parquet'", "3")
+
+	for options, name := range map[string]string{
+		"COMPRESSION gzip": "data_0.csv.gz", "FILE_EXTENSION 'csv.gz'": "data_0.csv.gz", "FORMAT json": "data_0.json", "FORMAT parquet, FILENAME_PATTERN 'x{i}'": "x0.parquet",
+	} {
+		f.Run("COPY (SELECT 7 AS n) TO 'out' (PER_THREAD_OUTPUT, OVERWRITE, " + options + ")")
+		listed("out/" + name)
+		f.holds("out/"+name, "7")
+	}
+}

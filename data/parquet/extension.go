@@ -41,7 +41,8 @@ func (Extension) Run(ctx context.Context, st *database.Statement) error {
 	if copies {
 		target = s.target(ctx, c)
 	}
-	oneFile := target != "" && !files.IsRemote(target) && !strings.HasPrefix(target, "/dev/") && c.writesOneFile()
+	local := target != "" && !files.IsRemote(target) && !strings.HasPrefix(target, "/dev/")
+	oneFile := local && c.writesOneFile()
 	guarded := oneFile && c.writesParquet(target)
 	var splices []sqltext.Splice
 	var merged []mergedRead
@@ -61,11 +62,14 @@ func (Extension) Run(ctx context.Context, st *database.Statement) error {
 			splices = append(splices, r.become(list, true))
 		}
 	}
-	switch {
+	switch folder, divides := c.folderCopy(target); {
 	case merged != nil:
 		return s.guardedCopy(ctx, c, target, merged, splices)
-	case oneFile && c.option("RETURN_FILES", "RETURN_STATS", "USE_TMP_FILE") == nil && !files.IsStream(target):
+	case !local || c.option("RETURN_FILES", "RETURN_STATS", "USE_TMP_FILE") != nil || files.IsStream(target):
+	case oneFile:
 		return s.wholeCopy(ctx, c, target, splices)
+	case divides:
+		return s.wholeFolder(ctx, c, folder, splices)
 	}
 	return s.run(ctx, splices)
 }
