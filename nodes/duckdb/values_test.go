@@ -37,6 +37,27 @@ func TestRareTypesSurviveAProc(t *testing.T) {
 	}
 }
 
+func TestRareTypesSurviveAProcThatDeletesColumns(t *testing.T) {
+	const query = `msg.procQuery = "SELECT 1 AS x, 2 AS y, * FROM src, (SELECT 3 AS z)"; msg.beforeProc = "CREATE TABLE dst AS FROM src LIMIT 0";`
+	const drop = `delete row.z; delete row.x; row.x = 1; delete row.y; delete row.x;`
+	for name, code := range map[string]string{
+		"the row":         `msg.procTable = "dst"; msg.proc = (row) => { ` + drop + ` return row; }`,
+		"once read":       `msg.procTable = "dst"; msg.proc = (row) => { Object.values(row); ` + drop + ` return {...row}; }`,
+		"in the template": `msg.proc = (row) => { ` + drop + ` return "INSERT INTO dst VALUES (" + ` + documented + ` + ")"; }`,
+		"in many ways": `msg.procTable = "dst"; msg.proc = (row) => {
+			for (let i = 0; i < 50; i++) ({...row})["k" + i] = 1;
+			` + drop + ` return row; }`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := startRig(t, funcNode(query+code))
+			r.rows(rare)
+			r.run("func", "{}")
+			require.Equal(t, `[]`, r.rows(differences))
+			require.Equal(t, `[]`, r.rows("FROM dst WHERE union_tag(either)::TEXT IS DISTINCT FROM tag"))
+		})
+	}
+}
+
 func TestAValueFromJavaScriptFindsItsUnionMember(t *testing.T) {
 	r := startRig(t, funcNode(`msg.procQuery = "SELECT 1"; msg.procTable = "t"; msg.proc = () => ({u: msg.value})`))
 	r.rows("CREATE TABLE t (u UNION(a INT, b INT, day DATE, list INT[]))")

@@ -43,7 +43,7 @@ func (c *deferredCells) MayBeObject(int) bool { return false }
 // row has the value. A printer can then pass the cell on without making one.
 func (r *Row) Undecoded(i int) (_ Decoder, place int) {
 	if cells, deferred := r.table.(*deferredCells); deferred && r.Stored(i) == nil {
-		return cells.decoder, int(cells.places[r.at+i])
+		return cells.decoder, int(cells.places[r.at+r.SourceColumn(i)])
 	}
 	return nil, 0
 }

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,7 @@ type Columns struct {
 	names   []string
 	index   map[string]int // only for lists too long to scan
 	labels  []string       // the names as JSON has them, made on first use
+	origins []int          // each key's place in the original list, once a key has been removed
 	changed []change
 	changes int // since the original list
 	budget  *budget
@@ -45,14 +47,17 @@ func (b *budget) spend(keys int, allowed bool) bool {
 
 // NewColumns returns a key list; names must be distinct.
 func NewColumns(names []string) *Columns {
-	c := &Columns{names: slices.Clip(names)}
+	return &Columns{names: slices.Clip(names), index: indexOf(names)}
+}
+
+func indexOf(names []string) (index map[string]int) {
 	if len(names) > 12 {
-		c.index = make(map[string]int, len(names))
+		index = make(map[string]int, len(names))
 		for i, name := range names {
-			c.index[name] = i
+			index[name] = i
 		}
 	}
-	return c
+	return index
 }
 
 // Names returns the keys in order. The caller must not change them.
@@ -68,8 +73,20 @@ func (c *Columns) find(key string) int {
 	return -1
 }
 
-// toggled returns the list with key added or removed, or nil if no row should have that.
-func (c *Columns) toggled(key string) *Columns {
+// origin returns the place that key number i had in the original list. For a key added since, that is past the end.
+func (c *Columns) origin(i int) int {
+	switch {
+	case c.origins == nil:
+		return i
+	case i < len(c.origins):
+		return c.origins[i]
+	}
+	return math.MaxInt
+}
+
+// toggled returns the list with key added or removed, or nil if no row should
+// have that. To insist is to take a list of one's own when no more can be shared.
+func (c *Columns) toggled(key string, insist bool) *Columns {
 	for i := range c.changed {
 		if c.changed[i].key == key {
 			return c.changed[i].to
@@ -79,18 +96,26 @@ func (c *Columns) toggled(key string) *Columns {
 		c.budget = &budget{left: maxDerived}
 	}
 	at := c.find(key)
-	if !c.budget.spend(len(c.names), c.changes < maxChanges && len(c.changed) < maxBranches && (at >= 0 || IsFieldName(key))) {
+	suits := c.changes < maxChanges && (at >= 0 || IsFieldName(key))
+	shared := c.budget.spend(len(c.names), suits && len(c.changed) < maxBranches)
+	if !shared && (!insist || !suits || len(c.names) > maxShapeKeys) {
 		return nil
 	}
 	key = strings.Clone(key) // it may be a part of a long text
-	var next *Columns
+	next := &Columns{origins: c.origins, changes: c.changes + 1, budget: c.budget}
 	if at < 0 {
-		next = NewColumns(append(c.names, key))
+		next.names = slices.Clip(append(c.names, key))
 	} else {
-		next = NewColumns(slices.Concat(c.names[:at], c.names[at+1:]))
+		next.names, next.origins = slices.Clip(slices.Concat(c.names[:at], c.names[at+1:])), make([]int, 0, len(c.names)-1)
+		for i := range c.names {
+			if i != at {
+				next.origins = append(next.origins, c.origin(i))
+			}
+		}
 	}
-	next.changes, next.budget = c.changes+1, c.budget
-	c.changed = append(c.changed, change{key, next})
+	if shared {
+		next.index, c.changed = indexOf(next.names), append(c.changed, change{key, next})
+	}
 	return next
 }
 

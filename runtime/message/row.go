@@ -69,7 +69,7 @@ func (r *Realm) ShallowCopy(o *Object) *Object {
 	}
 	if row.table != nil {
 		for i := range row.Keys() {
-			if row.Stored(i) == nil && row.table.MayBeObject(i) {
+			if row.Stored(i) == nil && row.table.MayBeObject(row.SourceColumn(i)) {
 				row.Cell(i)
 			}
 		}
@@ -86,6 +86,9 @@ func AsRow(o *Object) (*Row, bool) {
 // Source returns the table and position that the row was made from, if any.
 func (r *Row) Source() (Table, int) { return r.table, r.at }
 
+// SourceColumn returns the table's column behind key number i. For a key that was added, it is past the last.
+func (r *Row) SourceColumn(i int) int { return r.columns.origin(i) }
+
 // Stored returns cell i, or nil while that is still the table's own.
 func (r *Row) Stored(i int) Value {
 	if i < len(r.cells) {
@@ -99,7 +102,7 @@ func (r *Row) Cell(i int) Value {
 	if v := r.Stored(i); v != nil {
 		return v
 	}
-	v := r.table.Cell(r.at, i)
+	v := r.table.Cell(r.at, r.SourceColumn(i))
 	if _, mutable := v.(*Object); mutable {
 		r.store(i, v)
 	}
@@ -152,7 +155,9 @@ func (r *Row) Set(key string, v Value) bool {
 
 // toggle adds or removes a key, or else makes the object plain and reports false.
 func (r *Row) toggle(key string) bool {
-	next := r.columns.toggled(key)
+	// A query's cells hold more than JavaScript's values can, which a plain object would lose.
+	_, parsed := r.table.(*deferredCells)
+	next := r.columns.toggled(key, r.table != nil && !parsed && r.turned() == nil)
 	if next == nil {
 		MakePlain(r.shell.Object())
 		return false
@@ -176,16 +181,12 @@ func (r *Row) Delete(key string) bool {
 	if gone < 0 && r.turned() == nil {
 		return true
 	}
-	if r.table != nil && gone >= 0 {
-		for i := range r.columns.names {
-			r.store(i, r.Cell(i))
-		}
-		r.table, r.at = nil, 0
-	}
 	if !r.toggle(key) {
 		return r.shell.Object().Delete(key) == nil
 	}
-	r.cells = slices.Delete(r.cells, gone, gone+1)
+	if gone < len(r.cells) {
+		r.cells = slices.Delete(r.cells, gone, gone+1)
+	}
 	return true
 }
 

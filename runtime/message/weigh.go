@@ -60,7 +60,7 @@ func (w *weigher) object(o *Object) int {
 			if v := row.Stored(i); v != nil {
 				return v
 			}
-			return row.table.Cell(row.at, i)
+			return row.table.Cell(row.at, row.SourceColumn(i))
 		})
 	}
 	switch objectKind(o) {

@@ -146,14 +146,15 @@ func AppendProperties(realm *message.Realm, into []value.Value, o *message.Objec
 	for i, key := range keys {
 		var member message.Value
 		v := &into[start+i]
+		column := math.MaxInt
 		switch {
-		case source != nil && row.Stored(i) == nil:
-			source.Load(v, at, i)
-			continue
-		case isRow && i < len(row.Keys()) && row.Keys()[i] == key: // unless a toJSON has changed the row
-			member = row.Cell(i)
-		default:
+		case !isRow || i >= len(row.Keys()) || row.Keys()[i] != key: // a toJSON may have changed the row
 			member = message.Get(o, key)
+		case source != nil && row.Stored(i) == nil:
+			source.Load(v, at, row.SourceColumn(i))
+			continue
+		default:
+			member, column = row.Cell(i), row.SourceColumn(i)
 		}
 		if message.IsUndefined(member) {
 			v.Kind = value.Default
@@ -162,11 +163,14 @@ func AppendProperties(realm *message.Realm, into []value.Value, o *message.Objec
 			if *v, err = convert(realm, member, 0); err != nil {
 				return nil, nil, fmt.Errorf("property %q: %w", key, err)
 			}
+			if source != nil {
+				_, isRow = message.AsRow(o)
+			}
 		}
-		if source != nil && i < len(source.Types) && source.Types[i].NeedsFit() {
+		if source != nil && column < len(source.Types) && source.Types[column].NeedsFit() {
 			// JavaScript has no UNION tags, and sorts keys, so a cell that was only read has lost something.
-			if read, err := convert(realm, source.Cell(at, i), 0); err == nil && reflect.DeepEqual(read, *v) {
-				*v = source.Value(at, i)
+			if read, err := convert(realm, source.Cell(at, column), 0); err == nil && reflect.DeepEqual(read, *v) {
+				*v = source.Value(at, column)
 			}
 		}
 	}
@@ -180,9 +184,11 @@ func FitToSource(o *message.Object, values []value.Value) {
 		return
 	}
 	if source, _ := sourceOf(row); source != nil {
-		for i, t := range source.Types {
-			if t.NeedsFit() && t.Holds(&values[i]) {
-				values[i] = t.Fit(values[i])
+		for i := range values {
+			if column := row.SourceColumn(i); column < len(source.Types) {
+				if t := source.Types[column]; t.NeedsFit() && t.Holds(&values[i]) {
+					values[i] = t.Fit(values[i])
+				}
 			}
 		}
 	}
