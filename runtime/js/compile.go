@@ -3,8 +3,6 @@ package js
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,35 +29,74 @@ type unit struct {
 	usage
 }
 
-// compile returns nil for blank code.
-func (s *Script) compile(section, code string, rewrite func(*Program)) (*unit, error) {
-	if strings.TrimSpace(code) == "" {
-		return nil, nil
-	}
-	info := s.host.Info()
-	u := &unit{name: "Function node" + section + ":" + info.ID, code: code}
-	if info.Name != "" {
-		u.name += " [" + info.Name + "]"
-	}
-	function, source, err := parse(u.name, code)
-	if err == nil {
-		if rewrite != nil {
-			program := &Program{Body: function.Body.List[1:], DeclarationList: function.DeclarationList, File: source}
-			rewrite(program)
-			function.Body.List = append(function.Body.List[:1:1], program.Body...)
-			function.DeclarationList = program.DeclarationList
+// draft is a unit's syntax tree, on its way to being compiled.
+type draft struct {
+	*unit
+	section  string
+	function *ast.FunctionLiteral
+	source   *file.File
+	nodes    []placed // of function as it was parsed, outermost first
+}
+
+// compile makes the script's units. What one of them does may bear on how the others are compiled.
+func (s *Script) compile() error {
+	var drafts []draft
+	var whole habits
+	for _, part := range []struct {
+		into          **unit
+		section, code string
+		rewrite       func(*Program)
+	}{{&s.body, "", s.options.Code, s.options.Rewrite}, {&s.initialize, " setup", s.options.Initialize, nil}, {&s.finalize, " cleanup", s.options.Finalize, nil}} {
+		if strings.TrimSpace(part.code) == "" {
+			continue
 		}
-		u.usage = analyse(function)
-		function.Async = u.awaits || u.queuesJobs && s.options.InOrder
-		guardLengths(function, u.names)
-		s.chooseObjects(function, u.names)
-		lowerAsyncGenerators(function)
-		u.run, err = s.link(function, source, s.constants(u.names))
+		d, err := s.draft(part.section, part.code, part.rewrite)
+		if err != nil {
+			return syntaxError(part.section, part.code, err)
+		}
+		whole.note(d.nodes)
+		*part.into, drafts = d.unit, append(drafts, d)
 	}
-	if err != nil {
-		return nil, syntaxError(section, code, err)
+	for _, d := range drafts {
+		d.function.Async = d.awaits || d.queuesJobs && s.options.InOrder
+		d.guardLengths()
+		s.chooseObjects(d, whole.usesSymbols)
+		d.lowerOptionalSpreads()
+		d.lowerAsyncGenerators()
+		var err error
+		if d.run, err = s.link(d.function, d.source, s.constants(d.names, whole.assigned)); err != nil {
+			return syntaxError(d.section, d.code, err)
+		}
+		d.names = nil
 	}
-	return u, nil
+	return nil
+}
+
+func (s *Script) draft(section, code string, rewrite func(*Program)) (d draft, err error) {
+	info := s.host.Info()
+	d = draft{unit: &unit{name: "Function node" + section + ":" + info.ID, code: code}, section: section}
+	if info.Name != "" {
+		d.name += " [" + info.Name + "]"
+	}
+	if d.function, d.source, err = parse(d.name, code); err != nil {
+		return d, err
+	}
+	if function := d.function; rewrite != nil {
+		program := &Program{Body: function.Body.List[1:], DeclarationList: function.DeclarationList, File: d.source}
+		rewrite(program)
+		function.Body.List = append(function.Body.List[:1:1], program.Body...)
+		function.DeclarationList = program.DeclarationList
+	}
+	d.nodes = flatten(d.function, len(code)/4)
+	d.usage = analyse(d.function)
+	return d, nil
+}
+
+// declare gives the unit a variable of ours.
+func (d draft) declare(name unistring.String) {
+	at := d.function.Idx0()
+	variable := &ast.Binding{Target: &ast.Identifier{Name: name, Idx: at}}
+	d.function.DeclarationList = append(d.function.DeclarationList, &ast.VariableDeclaration{Var: at, List: []*ast.Binding{variable}})
 }
 
 func parse(name, code string) (*ast.FunctionLiteral, *file.File, error) {
@@ -96,41 +133,36 @@ func checkNesting(code string) error {
 	return nil
 }
 
-var assignment = regexp.MustCompile(`([\w$]+)\s*(?:\|\||\?\?)?=[^=>]`)
-
 // constants picks the globals that the code can hold as variables, which goja
 // reads much faster: those that exist already and that no section assigns.
-func (s *Script) constants(names map[string]bool) []string {
-	names = maps.Clone(names)
-	delete(names, "eval")
-	for _, match := range assignment.FindAllStringSubmatch(s.options.allCode(), -1) {
-		delete(names, match[1])
+func (s *Script) constants(names, assigned map[string]bool) (found []string) {
+	for name := range names {
+		if name != "eval" && !assigned[name] && s.global.Get(name) != nil {
+			found = append(found, name)
+		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool { return s.global.Get(name) == nil })
+	slices.Sort(found)
+	return found
 }
 
 // link closes function over the script's global object, so that its free
-// variables stay the script's own even when another node calls what it made.
+// variables stay the script's own even when another node calls what it made:
+// (function () { with (this) return function (constants…) { return function } }).
 func (s *Script) link(function *ast.FunctionLiteral, source *file.File, constants []string) (goja.Callable, error) {
-	wrapper, err := parser.ParseFile(nil, "", "(function(){with(this)return function(){return 0}})", 0)
-	if err != nil {
-		return nil, err
+	at := function.Idx0()
+	enclose := func(body ast.Statement, parameters []*ast.Binding) ast.Expression {
+		return &ast.FunctionLiteral{
+			Function: at, ParameterList: &ast.ParameterList{List: parameters},
+			Body: &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{body}, RightBrace: at},
+		}
 	}
-	Walk(wrapper, func(n ast.Node) bool {
-		returned, _ := n.(*ast.ReturnStatement)
-		if returned == nil {
-			return true
-		}
-		inner := returned.Argument.(*ast.FunctionLiteral)
-		for _, name := range constants {
-			parameter := &ast.Identifier{Name: unistring.NewFromString(name), Idx: inner.Idx0()}
-			inner.ParameterList.List = append(inner.ParameterList.List, &ast.Binding{Target: parameter})
-		}
-		inner.Body.List[0].(*ast.ReturnStatement).Argument = function
-		return false
-	})
-	wrapper.File = source
-	program, err := goja.CompileAST(wrapper, false)
+	parameters := make([]*ast.Binding, len(constants))
+	for i, name := range constants {
+		parameters[i] = &ast.Binding{Target: &ast.Identifier{Name: unistring.NewFromString(name), Idx: at}}
+	}
+	inner := enclose(&ast.ReturnStatement{Return: at, Argument: function}, parameters)
+	outer := enclose(&ast.WithStatement{With: at, Object: &ast.ThisExpression{Idx: at}, Body: &ast.ReturnStatement{Return: at, Argument: inner}}, nil)
+	program, err := goja.CompileAST(&Program{Body: []ast.Statement{&ast.ExpressionStatement{Expression: outer}}, File: source}, false)
 	if err != nil {
 		return nil, err
 	}

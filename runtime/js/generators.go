@@ -28,9 +28,9 @@ func (r *Runtime) installAsyncGenerators() {
 // lowerAsyncGenerators rewrites `async function* f() { yield x }`, which goja
 // parses but cannot compile, as
 // `function f() { return asyncGenerator(async control => { await control.give(x) }) }`.
-func lowerAsyncGenerators(root ast.Node) {
-	Walk(root, func(n ast.Node) bool {
-		if f, ok := n.(*ast.FunctionLiteral); ok && f.Async && f.Generator {
+func (d draft) lowerAsyncGenerators() {
+	for _, n := range d.nodes {
+		if f, ok := n.Node.(*ast.FunctionLiteral); ok && f.Async && f.Generator {
 			lowerYields(f.Body)
 			at := f.Body.LeftBrace
 			body := &ast.ArrowFunctionLiteral{
@@ -41,8 +41,7 @@ func lowerAsyncGenerators(root ast.Node) {
 			f.Body = &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{start}, RightBrace: f.Body.RightBrace}
 			f.Async, f.Generator, f.DeclarationList = false, false, nil
 		}
-		return true
-	})
+	}
 }
 
 func lowerYields(body ast.Node) {

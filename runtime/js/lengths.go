@@ -14,17 +14,17 @@ import (
 const sumName = "last sum"
 
 // guardLengths makes Array(n) check n, and + check the string that it makes;
-// see [globals.ArrayLengthGuard]. It adds the globals that it uses to names.
-func guardLengths(function *ast.FunctionLiteral, names map[string]bool) {
+// see [globals.ArrayLengthGuard].
+func (d draft) guardLengths() {
 	// consumed are the sums that only feed another operator, so cannot grow round after round.
-	consumed, guarded := map[ast.Node]bool{}, map[ast.Node]bool{}
-	numbers := numberVariables(function)
-	walk(reflect.ValueOf(function), reflect.Value{}, func(n ast.Node, place reflect.Value) bool {
-		switch n := n.(type) {
+	consumed, guarded := map[ast.Node]bool{}, false
+	numbers := numberVariables(d.nodes)
+	for _, n := range d.nodes {
+		switch n := n.Node.(type) {
 		case *ast.CallExpression:
-			guardArrayLength(n.Callee, n.ArgumentList)
+			guardArrayLength(n.Callee, n.ArgumentList, consumed)
 		case *ast.NewExpression:
-			guardArrayLength(n.Callee, n.ArgumentList)
+			guardArrayLength(n.Callee, n.ArgumentList, consumed)
 		case *ast.BracketExpression:
 			consumed[n.Member] = true
 		case *ast.BinaryExpression:
@@ -32,24 +32,25 @@ func guardLengths(function *ast.FunctionLiteral, names map[string]bool) {
 				consumed[n.Left], consumed[n.Right] = true, true
 			}
 		}
-		if sum, ok := n.(ast.Expression); ok && place.CanSet() && !consumed[n] && !guarded[n] && numbers.mayDouble(sum) {
-			guarded[n], names[globals.StringLengthGuard] = true, true
-			place.Set(reflect.ValueOf(checkedSum(sum)))
+		if sum, ok := n.Node.(ast.Expression); ok && n.place.CanSet() && !consumed[sum] && numbers.mayDouble(sum) {
+			guarded = true
+			n.place.Set(reflect.ValueOf(checkedSum(sum)))
 		}
-		return true
-	})
-	if len(guarded) > 0 {
-		variable := &ast.Binding{Target: &ast.Identifier{Name: sumName, Idx: function.Idx0()}}
-		function.DeclarationList = append(function.DeclarationList, &ast.VariableDeclaration{Var: function.Idx0(), List: []*ast.Binding{variable}})
+	}
+	if guarded {
+		d.names[globals.StringLengthGuard] = true
+		d.declare(sumName)
 	}
 }
 
-func guardArrayLength(callee ast.Expression, args []ast.Expression) {
+// guardArrayLength takes over the place of the argument, which no longer needs a check of its own.
+func guardArrayLength(callee ast.Expression, args []ast.Expression, consumed map[ast.Node]bool) {
 	if name, ok := callee.(*ast.Identifier); !ok || name.Name != "Array" || len(args) != 1 {
 		return
 	}
 	if _, spreads := args[0].(*ast.SpreadElement); !spreads {
 		at := args[0].Idx0()
+		consumed[args[0]] = true
 		args[0] = callAt(at, &ast.Identifier{Name: globals.ArrayLengthGuard, Idx: at}, args[0])
 	}
 }
@@ -58,17 +59,16 @@ func guardArrayLength(callee ast.Expression, args []ast.Expression) {
 // because the check would double the time of a tight loop.
 type counters map[unistring.String]bool
 
-func numberVariables(root ast.Node) counters {
+func numberVariables(nodes []placed) counters {
 	found := counters{}
-	Walk(root, func(n ast.Node) bool {
-		if binding, ok := n.(*ast.Binding); ok {
+	for _, n := range nodes {
+		if binding, ok := n.Node.(*ast.Binding); ok {
 			name, named := binding.Target.(*ast.Identifier)
 			if _, numeric := binding.Initializer.(*ast.NumberLiteral); named && numeric {
 				found[name.Name] = true
 			}
 		}
-		return true
-	})
+	}
 	return found
 }
 

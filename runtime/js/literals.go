@@ -2,7 +2,6 @@ package js
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/token"
 	"github.com/dop251/goja/unistring"
 
 	"duckflow/runtime/js/internal/native"
@@ -30,17 +30,22 @@ type literals struct {
 	numbers map[string]int // in columns, by their joined names
 }
 
-func (s *Script) installLiterals() {
+// installLiterals gives the script those of its own makers that names has.
+func (s *Script) installLiterals(names map[string]bool) {
 	columnsOf := func(c native.Call) *message.Columns { return s.literals.columns[c.Arguments[0].ToInteger()] }
-	message.SetHidden(s.global, rowOfValues, s.kit.VM().ToValue(func(c native.Call) goja.Value {
-		return s.kit.NewRow(columnsOf(c), c.Arguments[1:])
-	}))
-	message.SetHidden(s.global, rowWith, s.kit.VM().ToValue(func(c native.Call) goja.Value {
-		for i, key := range columnsOf(c).Names() {
-			message.Set(c.Arguments[1].(*goja.Object), key, c.Arguments[2+i])
-		}
-		return c.Arguments[1]
-	}))
+	if names[rowOfValues] {
+		message.SetHidden(s.global, rowOfValues, s.kit.VM().ToValue(func(c native.Call) goja.Value {
+			return s.kit.NewRow(columnsOf(c), c.Arguments[1:])
+		}))
+	}
+	if names[rowWith] {
+		message.SetHidden(s.global, rowWith, s.kit.VM().ToValue(func(c native.Call) goja.Value {
+			for i, key := range columnsOf(c).Names() {
+				message.Set(c.Arguments[1].(*goja.Object), key, c.Arguments[2+i])
+			}
+			return c.Arguments[1]
+		}))
+	}
 }
 
 func (r *Runtime) installRowHelpers() {
@@ -62,40 +67,18 @@ func (r *Runtime) installRowHelpers() {
 	})
 }
 
-// symbolUse matches code that may give an object a symbol for a key, which goja
-// lets no row have, or a proxy, through which nothing would turn a row plain.
-var symbolUse = regexp.MustCompile(`\bSymbol\s*[(.]|getOwnPropertySymbols|\bProxy\s*[(.]|\.custom\b`)
-
-// chooseObjects rewrites function to make rows or, if it may use symbols, to make
-// plain whatever might be given one. It adds the globals that it uses to names.
-func (s *Script) chooseObjects(function *ast.FunctionLiteral, names map[string]bool) {
+// chooseObjects rewrites a draft to make rows or, if it may use symbols, to make plain whatever might be given one.
+func (s *Script) chooseObjects(d draft, usesSymbols bool) {
 	call := func(name string, at ast.Node, args ...ast.Expression) ast.Expression {
-		names[name] = true
+		d.names[name] = true
 		return callAt(at.Idx0(), &ast.Identifier{Name: unistring.String(name), Idx: at.Idx0()}, args...)
 	}
-	if symbolUse.MatchString(s.options.allCode()) {
-		var targets []*ast.Expression
-		Walk(function, func(n ast.Node) bool {
-			if target := symbolTarget(n); target != nil {
-				targets = append(targets, target)
-			}
-			return true
-		})
-		for _, target := range targets {
+	for _, n := range slices.Backward(d.nodes) { // inner literals first
+		if target := plainTarget(n.Node, usesSymbols); target != nil {
 			*target = call(plainObject, *target, *target)
 		}
-		return
-	}
-	var places []reflect.Value
-	walk(reflect.ValueOf(function), reflect.Value{}, func(n ast.Node, place reflect.Value) bool {
-		if _, ok := n.(*ast.ObjectLiteral); ok && place.CanSet() && place.Kind() == reflect.Interface {
-			places = append(places, place)
-		}
-		return true
-	})
-	for _, place := range slices.Backward(places) { // inner literals first
-		literal, ok := place.Interface().(*ast.ObjectLiteral)
-		if !ok {
+		literal, ok := n.Node.(*ast.ObjectLiteral)
+		if !ok || usesSymbols || n.place.Kind() != reflect.Interface || n.place.Interface() != any(literal) {
 			continue
 		}
 		spread, keys, values, ok := fieldsOf(literal)
@@ -108,23 +91,28 @@ func (s *Script) chooseObjects(function *ast.FunctionLiteral, names map[string]b
 		if spread != nil {
 			maker, args = rowWith, append(args, call(rowCopy, literal, spread))
 		}
-		place.Set(reflect.ValueOf(call(maker, literal, append(args, values...)...)))
+		n.place.Set(reflect.ValueOf(call(maker, literal, append(args, values...)...)))
 	}
+	s.installLiterals(d.names)
 }
 
-// symbolTarget returns the place of o in o[key], Object.assign(o, …) and new Proxy(o, …).
-func symbolTarget(n ast.Node) *ast.Expression {
+// plainTarget returns the place of o in #x in o and, where symbols are used, in o[key] and new Proxy(o, …).
+func plainTarget(n ast.Node, usesSymbols bool) *ast.Expression {
 	switch n := n.(type) {
+	case *ast.BinaryExpression:
+		if _, private := n.Left.(*ast.PrivateIdentifier); private && n.Operator == token.IN {
+			return &n.Right
+		}
 	case *ast.BracketExpression:
-		if _, super := n.Left.(*ast.SuperExpression); !super && !inOptionalChain(n.Left) {
+		if _, super := n.Left.(*ast.SuperExpression); usesSymbols && !super && !inOptionalChain(n.Left) {
 			return &n.Left
 		}
 	case *ast.CallExpression:
-		if method, ok := n.Callee.(*ast.DotExpression); ok && (method.Identifier.Name == "assign" || method.Identifier.Name == "revocable") {
+		if usesSymbols && lastName(n.Callee) == "revocable" {
 			return firstArgument(n.ArgumentList)
 		}
 	case *ast.NewExpression:
-		if class, ok := n.Callee.(*ast.Identifier); ok && class.Name == "Proxy" {
+		if usesSymbols && lastName(n.Callee) == "Proxy" {
 			return firstArgument(n.ArgumentList)
 		}
 	}
@@ -138,23 +126,6 @@ func firstArgument(args []ast.Expression) *ast.Expression {
 		}
 	}
 	return nil
-}
-
-// inOptionalChain reports whether e may end early at a ?. and skip what follows it.
-func inOptionalChain(e ast.Expression) bool {
-	switch e := e.(type) {
-	case *ast.Optional:
-		return true
-	case *ast.DotExpression:
-		return inOptionalChain(e.Left)
-	case *ast.PrivateDotExpression:
-		return inOptionalChain(e.Left)
-	case *ast.BracketExpression:
-		return inOptionalChain(e.Left)
-	case *ast.CallExpression:
-		return inOptionalChain(e.Callee)
-	}
-	return false
 }
 
 // number gives each {} a key list of its own, since each goes on to get other keys.

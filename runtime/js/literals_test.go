@@ -26,12 +26,14 @@ var objectSteps = []string{
 	`Object.setPrototypeOf(o, p)`, `o.__proto__ = p`, `o.__proto__ = o`, `see(Reflect.setPrototypeOf(o, null))`,
 	`see(JSON.stringify({a: {toJSON() { delete p.a; p[1] = 2; return 1 }}, p}))`, `see(new WeakMap([[o, 1]]).get(o), o === p)`,
 	`{ const {a, ...rest} = o; see(a === o.a); o = rest }`, `see({a: see(1), b: see(2)}.a, (o?.b)?.[k]?.c)`,
+	`see(class { #x; static has(o) { return #x in o } }.has(o))`,
 	`see(Object.isFrozen(o), Object.isExtensible(o), String(Object.getOwnPropertyDescriptor(o, k)?.writable))`,
 }
 
 var symbolSteps = []string{
 	`o[Symbol.for(k)] = 1`, `Object.assign(o, {[Symbol.iterator]: 2})`, `see(Object.getOwnPropertySymbols({...o}).length)`,
 	`Object.defineProperty(new Proxy(o, {}), k, {get: () => 1})`, `see(undefined?.a[k])`,
+	`{ const {iterator} = Symbol; o[iterator] = 1 }`, `{ const {assign} = Object; assign(...[o, {[Symbol.for(k)]: 2}]) }`,
 }
 
 // Text that is compiled at run time is not rewritten, so its literals are goja's own.
@@ -69,6 +71,7 @@ func TestRowsCannotBeToldFromPlainObjects(t *testing.T) {
 func TestLiteralsAreRowsUnlessTheyNeedMore(t *testing.T) {
 	for code, want := range map[string]bool{
 		`return {a: await 1}`: true, `return {...{a: 1}, b: 2}`: true, `const o = {}; o.a = 1; return o`: true,
+		`return {a: msg.custom, b: msg.Symbol, c: "Proxy()"}`: true, `util.inspect.custom; return {}`: false,
 		`return {1: 1}`: false, `return Object.freeze({a: 1})`: false, `Symbol(); return {a: 1}`: false,
 	} {
 		s := newScripted(t, js.Options{Code: code}, js.Limits{})
@@ -78,4 +81,13 @@ func TestLiteralsAreRowsUnlessTheyNeedMore(t *testing.T) {
 		})
 		assert.Equal(t, want, isRow, code)
 	}
+}
+
+func TestALargeDocumentsRecordsMayLoseKeys(t *testing.T) {
+	got, err := newScripted(t, js.Options{Code: `
+		const [r] = JSON.parse(JSON.stringify(Array(300).fill({a: 1, b: "x", c: 1.5, d: null})));
+		delete r.a; r.e = 2; const copy = {...r}; delete copy.c; delete r.e;
+		return [r, copy, copy.b, Object.freeze({...copy})]`}, js.Limits{}).run()
+	require.NoError(t, err)
+	assert.JSONEq(t, `[{"b":"x","c":1.5,"d":null},{"b":"x","d":null,"e":2},"x",{"b":"x","d":null,"e":2}]`, got)
 }

@@ -3,6 +3,7 @@ package js
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dop251/goja"
 
@@ -36,7 +37,11 @@ var prototypeUse = regexp.MustCompile(`\b([A-Z]\w*)\s*\.\s*prototype\b(?:\.([\w$
 // claimPatches prepares for the changes that the script's text shows. Node-RED's
 // nodes do share Date, Buffer and URL, so changes to those are only hidden.
 func (s *Script) claimPatches() {
-	for _, use := range prototypeUse.FindAllStringSubmatch(s.options.allCode(), -1) {
+	code := s.options.allCode()
+	if !strings.Contains(code, "prototype") { // much sooner told
+		return
+	}
+	for _, use := range prototypeUse.FindAllStringSubmatch(code, -1) {
 		class, name, assigned := use[1], use[2], use[3] != ""
 		prototype, builtIn := native.Option(s.kit.Global.Get(class), "prototype").(*goja.Object)
 		switch {

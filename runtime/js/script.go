@@ -74,21 +74,13 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	s.idle.script, s.running = s, &s.idle
 	native.Attach(r.kit, s.global, r.owner, s)
 	message.SetHidden(s.global, "globalThis", s.global)
-	s.installLiterals()
 	for name, f := range options.Globals {
 		r.kit.Method(s.global, name, func(c native.Call) goja.Value { return r.kit.Must(f(c.Arguments)) })
 	}
-	err := s.checkLibs()
-	if err == nil {
-		s.body, err = s.compile("", options.Code, options.Rewrite)
+	if err := s.checkLibs(); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		s.initialize, err = s.compile(" setup", options.Initialize, nil)
-	}
-	if err == nil {
-		s.finalize, err = s.compile(" cleanup", options.Finalize, nil)
-	}
-	if err != nil {
+	if err := s.compile(); err != nil {
 		return nil, err
 	}
 	s.claimPatches()

@@ -1,10 +1,6 @@
 package js
 
-import (
-	"reflect"
-
-	"github.com/dop251/goja/ast"
-)
+import "github.com/dop251/goja/ast"
 
 // usage is what the code does with the names that it is given.
 type usage struct {
@@ -85,30 +81,44 @@ func nodeMember(e ast.Expression) string {
 	return ""
 }
 
-// Walk calls visit for root and, where it returns true, for what lies within.
-func Walk(root ast.Node, visit func(ast.Node) bool) {
-	walk(reflect.ValueOf(root), reflect.Value{}, func(n ast.Node, _ reflect.Value) bool { return visit(n) })
+// habits are what any section of a script does.
+type habits struct {
+	assigned map[string]bool // variables, and properties, which may be the global object's
+	// usesSymbols is set if the code may give an object a symbol for a key, which
+	// goja lets no row have, or a proxy, through which nothing would turn a row plain.
+	usesSymbols bool
 }
 
-// walk also tells visit the field or element that holds each node.
-func walk(v, place reflect.Value, visit func(n ast.Node, place reflect.Value) bool) {
-	switch v.Kind() {
-	case reflect.Interface:
-		walk(v.Elem(), v, visit)
-	case reflect.Pointer:
-		if n, ok := v.Interface().(ast.Node); ok && !v.IsNil() && visit(n, place) {
-			walk(v.Elem(), v, visit)
-		}
-	case reflect.Slice:
-		for i := range v.Len() {
-			walk(v.Index(i), v.Index(i), visit)
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			// A declaration list repeats nodes of the body.
-			if field := v.Field(i); field.CanInterface() && field.Type() != reflect.TypeFor[[]*ast.VariableDeclaration]() {
-				walk(field, field, visit)
+func (h *habits) note(nodes []placed) {
+	for _, n := range nodes {
+		switch n := n.Node.(type) {
+		case *ast.AssignExpression:
+			if h.assigned == nil {
+				h.assigned = map[string]bool{}
+			}
+			h.assigned[lastName(n.Left)] = true
+		case *ast.Identifier:
+			h.usesSymbols = h.usesSymbols || n.Name == "Symbol" || n.Name == "Proxy"
+		case *ast.DotExpression:
+			switch owner := lastName(n.Left); n.Identifier.Name {
+			case "getOwnPropertySymbols":
+				h.usesSymbols = true
+			case "Symbol", "Proxy":
+				h.usesSymbols = h.usesSymbols || owner == "globalThis"
+			case "custom":
+				h.usesSymbols = h.usesSymbols || owner == "inspect" || owner == "promisify"
 			}
 		}
 	}
+}
+
+// lastName returns x for the expressions x and o.x.
+func lastName(e ast.Expression) string {
+	switch e := e.(type) {
+	case *ast.Identifier:
+		return e.Name.String()
+	case *ast.DotExpression:
+		return e.Identifier.Name.String()
+	}
+	return ""
 }

@@ -1,6 +1,8 @@
 package globals
 
 import (
+	"slices"
+
 	"github.com/dop251/goja"
 
 	"duckflow/runtime/js/internal/native"
@@ -23,6 +25,12 @@ func (l *Library) installRowSupport() {
 	for _, name := range []string{"defineProperty", "preventExtensions", "setPrototypeOf", "set"} {
 		l.Wrap(l.Builtin("Reflect"), name, onFirst)
 	}
+	l.Wrap(l.Builtin("Object"), "assign", func(c native.Call, original native.Func) goja.Value {
+		if slices.ContainsFunc(c.Arguments[min(1, len(c.Arguments)):], hasSymbols) {
+			message.MakePlain(c.Argument(0))
+		}
+		return original(c)
+	})
 	prototype := l.Builtin("Object", "prototype")
 	for _, name := range []string{"__defineGetter__", "__defineSetter__"} {
 		l.Wrap(prototype, name, onThis)
@@ -30,4 +38,9 @@ func (l *Library) installRowSupport() {
 	accessor := l.Must(l.Invoke(l.Builtin("Object"), "getOwnPropertyDescriptor", prototype, message.String("__proto__"))).(*goja.Object)
 	l.Wrap(accessor, "set", onThis)
 	_ = prototype.DefineAccessorProperty("__proto__", accessor.Get("get"), accessor.Get("set"), goja.FLAG_TRUE, goja.FLAG_FALSE)
+}
+
+func hasSymbols(v goja.Value) bool {
+	o, ok := v.(*goja.Object)
+	return ok && len(o.Symbols()) > 0
 }
