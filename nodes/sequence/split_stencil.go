@@ -39,9 +39,9 @@ func (s *stencil) stamp(index int) *message.Object {
 	message.Set(s.msg, "_msgid", message.String(message.NewID()))
 	if s.numbered == nil {
 		message.Set(s.parts, "index", message.Int(index))
-		return s.node.host.Realm().CloneMessage(s.msg)
+		return s.node.host.Realm().CloneForWire(s.msg)
 	}
-	msg := s.node.host.Realm().CloneMessage(s.msg)
+	msg := s.node.host.Realm().CloneForWire(s.msg)
 	message.Set(msg, "parts", s.node.host.Realm().NewTableRow(&s.slab, s.numbered.columns, s.numbered, index))
 	return msg
 }
