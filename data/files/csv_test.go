@@ -187,7 +187,7 @@ func TestOptions(t *testing.T) {
 		want    string
 	}{
 		{"a,b\nn/a,NULL\n1,x\n", ReadOptions{NullValues: "n/a, NULL"}, "a BIGINT|b VARCHAR; NULL|NULL; 1|x"},
-		{"a,b\n x ,'=1\n", ReadOptions{RawText: true}, "a VARCHAR|b VARCHAR;  x |'=1"},
+		{"a,b\n x ,'=1\n  \n", ReadOptions{RawText: true}, "a VARCHAR|b VARCHAR;  x |'=1"},
 		{"a,b\n", ReadOptions{HeaderRows: "0"}, "column0 VARCHAR|column1 VARCHAR; a|b"},
 		{"a;b c\n007;1,10\n", ReadOptions{ColumnTypes: `a INT, "b c" DECIMAL(9, 2)`}, "a INTEGER|b c DECIMAL(9,2); 7|1.10"},
 		{"a,b\n1.10,2\n", ReadOptions{ColumnTypes: "* VARCHAR, b TINYINT"}, "a VARCHAR|b TINYINT; 1.10|2"},

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // csvFile is a file whose layout is known.
@@ -103,7 +104,9 @@ func (f *csvFile) rows(ctx context.Context, text io.Reader, limit int, visit fun
 		}
 		row := record{fields: s.fields, line: s.line}
 		if len(row.fields) != len(f.names) {
-			f.untidy = true
+			if f.untidy = true; len(row.fields) == 1 && !row.fields[0].quoted && strings.Trim(row.fields[0].text, " ") == "" {
+				continue // Even where spaces are kept, they alone make no row.
+			}
 		}
 		if !slices.ContainsFunc(row.fields, func(c field) bool { return c.text != "" || c.quoted && !f.quotesAll }) {
 			continue

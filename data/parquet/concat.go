@@ -44,15 +44,12 @@ func concatenate(ctx context.Context, parts []source, compression string) *conca
 	codec, known := map[string]int32{"uncompressed": 0, "": 1, "snappy": 1, "gzip": 2, "zstd": 6}[compression]
 	c := &concatenation{parts: parts}
 	var groups []any
-	var shift, footers, size int64
-	for _, part := range parts {
-		size += part.Size
-	}
+	var shift, footers int64
 	small := func(bytes, count int64) bool {
 		return c.rows/int64(len(groups)) < fullGroupRows && bytes/count < fullGroupBytes
 	}
 	for i, part := range parts {
-		if i == enoughFiles && groups != nil && small(size, int64(len(parts))) {
+		if i == enoughFiles && groups != nil && small(sizeOf(parts), int64(len(parts))) {
 			return nil
 		}
 		footer, end, err := readFooter(ctx, part.Path, part.Size)

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,16 @@ type plan struct {
 	doubt        string
 }
 
+// groupSize halves the row groups of a small output. With only a few, DuckDB's threads
+// would mostly wait for the last to be encoded, as would those of its readers.
+func (p plan) groupSize() (option string) {
+	const small = 64 << 20
+	if sizeOf(p.record) > small {
+		return ""
+	}
+	return fmt.Sprint(", ROW_GROUP_SIZE ", database.RowGroupRows/2)
+}
+
 func (m Merge) plan(out *output, chosen selection) (p plan, err error) {
 	vanished, changed := out.audit(chosen.inputs)
 	inputs, stale := versionsOf(chosen.inputs), versionsOf(changed)
@@ -155,7 +166,7 @@ func (m Merge) write(ctx context.Context, out *output, p plan) (rows int64, err 
 	}
 	err = out.replace(ctx, p.read, p.doubt, func(temporary string) error {
 		return withinMemory(ctx, out.session, func(more string) error {
-			count, err := out.session.Direct(ctx, fmt.Sprintf("COPY (%s) TO %s (%s%s)", m.sorted(query), sqltext.Quote(temporary), options, more))
+			count, err := out.session.Direct(ctx, fmt.Sprintf("COPY (%s) TO %s (%s%s)", m.sorted(query), sqltext.Quote(temporary), options, cmp.Or(more, p.groupSize())))
 			if err == nil {
 				rows = count.First().Int
 			}

@@ -50,6 +50,13 @@ func statSources(paths []string) ([]source, error) {
 	return sources, nil
 }
 
+func sizeOf(sources []source) (size int64) {
+	for _, s := range sources {
+		size += s.Size
+	}
+	return size
+}
+
 // version tells one state of a file from another.
 type version struct {
 	path        string
