@@ -21,11 +21,14 @@ type csvDecoder struct {
 }
 
 func (d *csvDecoder) textAt(place int) string {
-	d.scanner.at = place
-	return d.scanner.cell().text
+	scanner := d.scanner // several goroutines may be reading
+	scanner.at, scanner.unquoted = place, nil
+	return scanner.cell().text
 }
 
 func (d *csvDecoder) ValueAt(place int) message.Value { return d.value(d.textAt(place)) }
+
+func (d *csvDecoder) MakesObjects() bool { return false }
 
 func (c csvValues) value(text string) message.Value {
 	if f, ok := c.number(text); ok {

@@ -71,7 +71,9 @@ func (t *partsTable) Cell(index, column int) message.Value {
 	return message.Int(index)
 }
 
-func (t *partsTable) MayBeObject(int) bool { return false } // an object among them is shared already
+func (t *partsTable) MayBeObject(column int) bool {
+	return column < len(t.shared) && message.KindOf(t.shared[column]) >= message.KindObject
+}
 
 // last is the message to complete: Node-RED leaves the last piece in it.
 func (s *stencil) last() *message.Object {

@@ -23,6 +23,8 @@ type Builder struct {
 // Decoder makes the value that lies at a place in a document.
 type Decoder interface {
 	ValueAt(place int) Value
+	// MakesObjects is false if the values are scalars, which any goroutine may ask for.
+	MakesObjects() bool
 }
 
 // deferredCells lets rows leave their cells in the document until they are
@@ -37,7 +39,7 @@ func (c *deferredCells) Cell(row, column int) Value {
 	return c.decoder.ValueAt(int(c.places[row+column]))
 }
 
-func (c *deferredCells) MayBeObject(int) bool { return false }
+func (c *deferredCells) MayBeObject(int) bool { return c.decoder.MakesObjects() }
 
 // Undecoded returns where cell i lies in its document, or a nil decoder if the
 // row has the value. A printer can then pass the cell on without making one.

@@ -55,6 +55,8 @@ func (d *jsonDecoder) ValueAt(place int) Value {
 	return s.scalar()
 }
 
+func (d *jsonDecoder) MakesObjects() bool { return false }
+
 func (p *jsonParser) value() (v Value) {
 	c := p.next()
 	if c != '{' && c != '[' {

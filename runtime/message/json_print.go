@@ -274,6 +274,11 @@ func (p *jsonPrinter) key(name string) {
 func (p *jsonPrinter) list(o *Object, n int, item func(int) Value) {
 	start := p.begin(o, '[')
 	for i := 0; i < n && p.err == nil; i++ {
+		if i == 2 && n > leastShare && objectKind(o) == KindArray && Len(o) == n { // the first two have shown what a record is like
+			if i = p.inParallel(o, i); i >= n {
+				break
+			}
+		}
 		if p.separate(start); !p.value(item(i), "", i) {
 			p.out = append(p.out, "null"...)
 		}

@@ -142,3 +142,28 @@ func TestPrintJSON(t *testing.T) {
 		}
 	}
 }
+
+func TestLongListsPrintAsGojaPrintsThem(t *testing.T) {
+	r := NewRealm()
+	run := func(code string) Value {
+		v, err := r.VM().RunString("(" + code + ")")
+		require.NoError(t, err)
+		return v
+	}
+	text := run(`JSON.stringify(Array.from({length: 4200}, (_, i) => ({id: i, name: "né\n" + i})))`).String()
+	for _, odd := range []string{`1`, `undefined`, `{id: 1}`, `{id: [1], name: 1}`, `{id: undefined, name: 1}`, `{toJSON: () => (list.length = 3000)}`} {
+		for _, at := range []int{0, 2, 2101, 4199} {
+			fresh := func() Value {
+				list, _ := r.ParseJSON(text)
+				SetAt(list.(*Object), at, r.Clone(run(odd)))
+				Set(At(list.(*Object), 4000).(*Object), "id", Number(0.5))
+				require.NoError(t, r.VM().Set("list", list))
+				return list
+			}
+			got, err := ToJSON(fresh())
+			require.NoError(t, err)
+			fresh()
+			require.True(t, got == run("JSON.stringify(list)").String(), "%s at %d", odd, at)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 type Table interface {
 	Cell(row, column int) Value
 	// MayBeObject reports whether a column's cells have an identity, which a copy of a row must share.
+	// Other cells may be asked for from several goroutines at once.
 	MayBeObject(column int) bool
 }
 

@@ -87,6 +87,8 @@ type singles struct {
 
 func (s *singles) ValueAt(place int) message.Value { return s.realm.NewArray(s.texts[place : place+1]) }
 
+func (s *singles) MakesObjects() bool { return true }
+
 // value returns what a finished element stands for.
 func (p *parser) value(e *element) message.Value {
 	o := p.options
