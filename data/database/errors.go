@@ -1,6 +1,8 @@
 package database
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"strings"
 
@@ -90,4 +92,16 @@ func WithoutSQL(err error) error {
 		failure.Message, _, _ = strings.Cut(failure.Message, "\n\nLINE ")
 	}
 	return err
+}
+
+// Cause explains the failure of a query that can safely run again. When one of its threads fails while
+// rows are streaming, DuckDB 1.5.6 may report only that the others were interrupted.
+func (s *Session) Cause(ctx context.Context, query string, err error) error {
+	if failure, ok := errors.AsType[*Error](err); !ok || failure.Type != duck.ErrorTypeInterrupt {
+		return err
+	}
+	if s.InTransaction() {
+		return errors.New("the query failed partway, and DuckDB does not say why; run it outside the transaction to find out")
+	}
+	return cmp.Or(s.Exec(ctx, "SELECT bit_xor(hash(COLUMNS(*))) FROM ("+query+")"), err)
 }

@@ -132,10 +132,10 @@ func (w *sheetWriter) write(ctx context.Context, session *database.Session, tabl
 		}
 		return send()
 	})
-	if err == nil {
-		err = send()
+	if err != nil {
+		return rows, session.Cause(ctx, w.query(table), err)
 	}
-	if err == nil {
+	if err = send(); err == nil {
 		err = flush(0)
 	}
 	return rows, err
