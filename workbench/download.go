@@ -25,7 +25,10 @@ func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.
 	}
 	defer remove()
 	name := "result." + string(format)
-	export := files.Export{Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name), Format: format, Options: files.WriteOptions{BOM: true}}
+	export := files.Export{
+		Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name),
+		Format: format, Options: files.WriteOptions{BOM: true}, Disposable: true,
+	}
 	err = c.result.all(ctx, func(from string) error {
 		if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS FROM %s", export.Table, from)); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"duckflow/nodes/duckdb"
 	"duckflow/runtime/engine"
@@ -19,6 +20,7 @@ type Workbench struct {
 	databases *duckdb.Databases
 	flows     *engine.Engine
 	consoles  consoles
+	reserved  atomic.Pointer[keywords]
 }
 
 // New returns a workbench for an engine that has databases as a service.

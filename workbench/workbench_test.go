@@ -100,12 +100,12 @@ func TestOnlyWritersGetRows(t *testing.T) {
 
 func TestTablesAreListedAsSQLNamesThem(t *testing.T) {
 	r := start(t, "", `CREATE TABLE "order" AS SELECT range AS "a b" FROM range(5); DELETE FROM "order" WHERE "a b" = 0;
-		CREATE SCHEMA s; CREATE VIEW s.v AS SELECT 'x' AS t; CREATE TEMP TABLE private (n INT);
+		CREATE SCHEMA s; CREATE VIEW s.v AS SELECT 'x' AS t, 1 AS a; CREATE TEMP TABLE private (n INT);
 		CREATE TABLE gone (n INT); CREATE VIEW z_broken AS FROM gone; DROP TABLE gone`)
 	tables := ask[[]table](r, "GET", "/data/databases/db/tables", nil)
 	require.Len(t, tables, 3)
-	require.Equal(t, table{`"order"`, new(int64(4)), []tableColumn{{"a b", `"a b"`, "BIGINT"}}}, tables[0])
-	require.Equal(t, table{"s.v", nil, []tableColumn{{"t", "t", "VARCHAR"}}}, tables[2])
+	require.Equal(t, table{Name: `"order"`, Rows: new(int64(4)), Columns: []tableColumn{{"a b", `"a b"`, "BIGINT"}}}, tables[0])
+	require.Equal(t, table{Name: "s.v", Columns: []tableColumn{{"t", "t", "VARCHAR"}, {"a", "a", "INTEGER"}}}, tables[2])
 	r.refuses("GET", "/data/databases/other/tables", nil, "not running")
 }
 

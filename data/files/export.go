@@ -24,6 +24,8 @@ type Export struct {
 	Path    string
 	Format  Format
 	Options WriteOptions
+	// Disposable is for a new file that need not outlast a crash, and so is written in place.
+	Disposable bool
 }
 
 // Run returns DuckDB's count of the rows.
@@ -35,7 +37,7 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 		result, err = ex.write(ctx, session, path)
 		return database.WithoutSQL(err)
 	}
-	if IsRemote(ex.Path) {
+	if ex.Disposable || IsRemote(ex.Path) {
 		err = write(ex.Path) // An object store replaces a whole object anyway.
 	} else {
 		err = WriteWhole(ex.Path, write)
