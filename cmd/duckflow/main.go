@@ -36,7 +36,7 @@ func execute() error {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 
-		PersistentPreRunE: func(*cobra.Command, []string) error { return tuneCollector() },
+		PersistentPreRunE: tuneCollector,
 	}
 	for _, command := range commands() {
 		if accepts := command.Args; accepts != nil {

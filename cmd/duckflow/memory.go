@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"duckflow/data/database"
 	"duckflow/runtime/memory"
@@ -28,7 +31,7 @@ const (
 )
 
 // tuneCollector sets whichever of GOMEMLIMIT and GOGC the user has not.
-func tuneCollector() error {
+func tuneCollector(command *cobra.Command, _ []string) error {
 	if _, err := database.GivenMemory(); err != nil {
 		return err
 	}
@@ -36,9 +39,24 @@ func tuneCollector() error {
 		debug.SetMemoryLimit(int64(heapLimit(database.TotalMemory(), database.MemoryShare())))
 	}
 	if os.Getenv("GOGC") == "" {
-		go paceCollector()
+		starts := make(chan int, 1)
+		command.SetContext(context.WithValue(command.Context(), startsKey{}, starts))
+		go paceCollector(starts)
 	}
 	return nil
+}
+
+// startsKey leads from a command's context to paceCollector's channel.
+type startsKey struct{}
+
+// expectStart puts off the next collection in proportion to a flow's size. Much
+// of what starting makes stays, and each collection would go through it again.
+func expectStart(ctx context.Context, flowFile string) {
+	const allocatedPerByte, most = 128, 160 << 20
+	starts, paced := ctx.Value(startsKey{}).(chan int)
+	if info, err := os.Stat(flowFile); paced && err == nil && allocatedPerByte*info.Size() > 2*minHeadroom {
+		starts <- int(min(allocatedPerByte*info.Size(), most))
+	}
 }
 
 // settle soon returns the memory that only starting needed.
@@ -55,7 +73,8 @@ func heapLimit(total, databaseShare int) int {
 }
 
 // paceCollector trades memory for speed only while the process is busy.
-func paceCollector() {
+// starts gives the headroom for one collection.
+func paceCollector(starts <-chan int) {
 	collected := make(chan struct{}, 1)
 	expectCollection := func() {
 		runtime.AddCleanup(new(*int), func(c chan struct{}) { c <- struct{}{} }, collected)
@@ -76,6 +95,11 @@ func paceCollector() {
 				percent = wanted
 				debug.SetGCPercent(percent)
 			}
+		case once := <-starts:
+			runtime.GC() // so that no news of an earlier one comes afterwards
+			<-collected
+			percent = gcPercent(memory.Live(), once)
+			debug.SetGCPercent(percent)
 		case <-idle:
 			headroom, percent, idle = minHeadroom, 100, nil
 			debug.SetGCPercent(percent)

@@ -53,6 +53,7 @@ func (o runOptions) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	expectStart(ctx, a.dir.FlowFile)
 	deployment, err := readDeployment(a, path)
 	if err != nil {
 		return err

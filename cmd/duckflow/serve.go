@@ -56,6 +56,7 @@ func (o serveOptions) serve(ctx context.Context, flowFile string) error {
 	if err != nil {
 		return err
 	}
+	expectStart(ctx, a.dir.FlowFile)
 	a.log.Info("opening", "userDir", a.dir.Path, "flows", a.dir.FlowFile, "version", version)
 	hub := comms.NewHub(a.settings.DebugMaxLength)
 	var observer engine.Observer = a.terminal
