@@ -25,17 +25,13 @@ func fileOfRows(ctx context.Context, c *console, w http.ResponseWriter, r *http.
 	}
 	defer remove()
 	name := "result." + string(format)
-	export := files.Export{
-		Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name),
-		Format: format, Options: files.WriteOptions{BOM: true}, Disposable: true,
-	}
+	export := files.Export{Table: sqltext.Name{"temp", "main", "duckflow download"}, Path: filepath.Join(dir, name), Format: format, Options: files.WriteOptions{BOM: true}}
 	err = c.result.all(ctx, func(from string) error {
 		if _, err := c.visit.Direct(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP VIEW %s AS FROM %s", export.Table, from)); err != nil {
 			return err
 		}
 		defer c.visit.Direct(context.WithoutCancel(ctx), "DROP VIEW "+export.Table.String()) //nolint:errcheck // It goes with the session anyway.
-		_, err := export.Run(ctx, c.visit.Session)
-		return err
+		return export.RunInPlace(ctx, c.visit.Session)
 	})
 	if err != nil {
 		return nil, err

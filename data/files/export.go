@@ -24,8 +24,6 @@ type Export struct {
 	Path    string
 	Format  Format
 	Options WriteOptions
-	// Disposable is for a new file that need not outlast a crash, and so is written in place.
-	Disposable bool
 }
 
 // Run returns DuckDB's count of the rows.
@@ -37,7 +35,7 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 		result, err = ex.write(ctx, session, path)
 		return database.WithoutSQL(err)
 	}
-	if ex.Disposable || IsRemote(ex.Path) {
+	if IsRemote(ex.Path) {
 		err = write(ex.Path) // An object store replaces a whole object anyway.
 	} else {
 		err = WriteWhole(ex.Path, write)
@@ -46,6 +44,12 @@ func (ex Export) Run(ctx context.Context, session *database.Session) (result *da
 		return nil, err
 	}
 	return result, nil
+}
+
+// RunInPlace is Run for a new file that need not outlast a crash.
+func (ex Export) RunInPlace(ctx context.Context, session *database.Session) error {
+	_, err := ex.write(ctx, session, ex.Path)
+	return database.WithoutSQL(err)
 }
 
 func (ex Export) write(ctx context.Context, session *database.Session, path string) (_ *database.Result, err error) {
