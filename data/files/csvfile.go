@@ -108,7 +108,7 @@ func (f *csvFile) rows(ctx context.Context, text io.Reader, limit int, visit fun
 				continue // Even where spaces are kept, they alone make no row.
 			}
 		}
-		if !slices.ContainsFunc(row.fields, func(c field) bool { return c.text != "" || c.quoted && !f.quotesAll }) {
+		if row.span() == 0 && (f.quotesAll || !slices.ContainsFunc(row.fields[:min(len(row.fields), len(f.names))], func(c field) bool { return c.quoted })) {
 			continue
 		}
 		if n++; n <= 0 {
