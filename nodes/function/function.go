@@ -27,7 +27,9 @@ type waitingMessage struct {
 	receipt node.Work
 }
 
-func newFunction(h node.Host) (node.Node, error) {
+func newFunction(h node.Host) (node.Node, error) { return prepareFunction(h)() }
+
+func prepareFunction(h node.Host) func() (node.Node, error) {
 	var settings struct {
 		Func       string   `json:"func"`
 		Initialize string   `json:"initialize"`
@@ -37,9 +39,9 @@ func newFunction(h node.Host) (node.Node, error) {
 		Libs       []js.Lib `json:"libs"`
 	}
 	if err := h.Decode(&settings); err != nil {
-		return nil, err
+		return func() (node.Node, error) { return nil, err }
 	}
-	script, err := js.NewScript(h, js.Options{
+	finish := js.PrepareScript(h, js.Options{
 		Code:       settings.Func,
 		Initialize: settings.Initialize,
 		Finalize:   settings.Finalize,
@@ -48,10 +50,13 @@ func newFunction(h node.Host) (node.Node, error) {
 		Outputs:    settings.Outputs,
 		Timeout:    time.Duration(settings.Timeout * float64(time.Second)),
 	})
-	if err != nil {
-		return nil, err
+	return func() (node.Node, error) {
+		script, err := finish()
+		if err != nil {
+			return nil, err
+		}
+		return &functionNode{host: h, script: script}, nil
 	}
-	return &functionNode{host: h, script: script}, nil
 }
 
 func (n *functionNode) Start() {

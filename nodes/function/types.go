@@ -6,7 +6,7 @@ import "duckflow/runtime/node"
 // Types lists the package's nodes.
 func Types() []node.Type {
 	return []node.Type{
-		{Name: "function", KeepsEmptyName: true, New: newFunction},
+		{Name: "function", KeepsEmptyName: true, New: newFunction, Prepare: prepareFunction},
 		{Name: "switch", New: newSwitch},
 		{Name: "change", New: newChange},
 		{Name: "range", New: newRange},

@@ -100,6 +100,9 @@ func (e *Engine) start(p *plan) {
 	e.starting = true
 	e.indexWatchers(nil) // as in Node-RED, no node sees what another reports while it is being made
 	for _, n := range added {
+		n.prepare()
+	}
+	for _, n := range added {
 		n.noteConfigs()
 		n.build()
 	}
@@ -173,4 +176,12 @@ func (n *instance) handOver(successor *instance) {
 		d.receipt.release()
 	}
 	n.parked = nil
+}
+
+func (n *instance) prepare() {
+	if n.impl == nil && n.engine.types[n.saved.Type].Prepare != nil {
+		if t, _ := n.engine.typeOf(n.saved); t.Prepare != nil {
+			n.guard(func() { n.finish = t.Prepare(n) })
+		}
+	}
 }

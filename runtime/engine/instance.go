@@ -31,6 +31,7 @@ type instance struct {
 	scope       *scope
 	logger      func() *slog.Logger
 
+	finish              func() (node.Node, error) // of a node that has been prepared
 	impl                node.Node
 	failure             error // why the node did not start
 	building            bool
@@ -93,7 +94,10 @@ func (n *instance) build() {
 			})
 		}
 	}()
-	if known {
+	if finish := n.finish; finish != nil {
+		n.finish = nil
+		n.impl, n.failure = finish()
+	} else if known {
 		n.impl, n.failure = t.New(n)
 	} else {
 		n.failure = fmt.Errorf("the node type %q is unknown", n.info.Type)

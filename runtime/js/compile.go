@@ -12,6 +12,8 @@ import (
 	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
 	"github.com/dop251/goja/unistring"
+
+	"duckflow/runtime/message"
 )
 
 // Program is parsed code; see [Options.Rewrite].
@@ -25,6 +27,8 @@ const prologue = "(async function(msg,node){;"
 // unit is one compiled piece of a script: its body, or its start or stop code.
 type unit struct {
 	name, code string
+	program    *goja.Program // until it is linked
+	constants  []string
 	run        goja.Callable
 	usage
 }
@@ -38,8 +42,18 @@ type draft struct {
 	nodes    []placed // of function as it was parsed, outermost first
 }
 
-// compile makes the script's units. What one of them does may bear on how the others are compiled.
-func (s *Script) compile() error {
+// compiler returns a function that makes the script's units, and that may run off the loop.
+func (s *Script) compiler() func() error {
+	info, globals := s.host.Info(), s.runtime.globalNames()
+	label := info.ID
+	if info.Name != "" {
+		label += " [" + info.Name + "]"
+	}
+	return func() error { return s.compile(label, globals) }
+}
+
+// compile takes the sections together, since what one does may bear on how the others are compiled.
+func (s *Script) compile(label string, globals map[string]bool) error {
 	var drafts []draft
 	var whole habits
 	for _, part := range []struct {
@@ -50,7 +64,7 @@ func (s *Script) compile() error {
 		if strings.TrimSpace(part.code) == "" {
 			continue
 		}
-		d, err := s.draft(part.section, part.code, part.rewrite)
+		d, err := newDraft(label, part.section, part.code, part.rewrite)
 		if err != nil {
 			return syntaxError(part.section, part.code, err)
 		}
@@ -64,7 +78,8 @@ func (s *Script) compile() error {
 		d.lowerOptionalSpreads()
 		d.lowerAsyncGenerators()
 		var err error
-		if d.run, err = s.link(d.function, d.source, s.constants(d.names, whole.assigned)); err != nil {
+		d.constants = s.constants(d.names, globals, whole.assigned)
+		if d.program, err = d.enclosed(); err != nil {
 			return syntaxError(d.section, d.code, err)
 		}
 		d.names = nil
@@ -72,12 +87,8 @@ func (s *Script) compile() error {
 	return nil
 }
 
-func (s *Script) draft(section, code string, rewrite func(*Program)) (d draft, err error) {
-	info := s.host.Info()
-	d = draft{unit: &unit{name: "Function node" + section + ":" + info.ID, code: code}, section: section}
-	if info.Name != "" {
-		d.name += " [" + info.Name + "]"
-	}
+func newDraft(label, section, code string, rewrite func(*Program)) (d draft, err error) {
+	d = draft{unit: &unit{name: "Function node" + section + ":" + label, code: code}, section: section}
 	if d.function, d.source, err = parse(d.name, code); err != nil {
 		return d, err
 	}
@@ -135,9 +146,10 @@ func checkNesting(code string) error {
 
 // constants picks the globals that the code can hold as variables, which goja
 // reads much faster: those that exist already and that no section assigns.
-func (s *Script) constants(names, assigned map[string]bool) (found []string) {
+func (s *Script) constants(names, globals, assigned map[string]bool) (found []string) {
 	for name := range names {
-		if name != "eval" && !assigned[name] && s.global.Get(name) != nil {
+		own := name == "globalThis" || name == rowOfValues || name == rowWith || s.options.Globals[name] != nil
+		if name != "eval" && !assigned[name] && (own || globals[name]) {
 			found = append(found, name)
 		}
 	}
@@ -145,38 +157,42 @@ func (s *Script) constants(names, assigned map[string]bool) (found []string) {
 	return found
 }
 
-// link closes function over the script's global object, so that its free
+// enclosed compiles the function closed over the script's global object, so that its free
 // variables stay the script's own even when another node calls what it made:
 // (function () { with (this) return function (constants…) { return function } }).
-func (s *Script) link(function *ast.FunctionLiteral, source *file.File, constants []string) (goja.Callable, error) {
-	at := function.Idx0()
+func (d draft) enclosed() (*goja.Program, error) {
+	at := d.function.Idx0()
 	enclose := func(body ast.Statement, parameters []*ast.Binding) ast.Expression {
 		return &ast.FunctionLiteral{
 			Function: at, ParameterList: &ast.ParameterList{List: parameters},
 			Body: &ast.BlockStatement{LeftBrace: at, List: []ast.Statement{body}, RightBrace: at},
 		}
 	}
-	parameters := make([]*ast.Binding, len(constants))
-	for i, name := range constants {
+	parameters := make([]*ast.Binding, len(d.constants))
+	for i, name := range d.constants {
 		parameters[i] = &ast.Binding{Target: &ast.Identifier{Name: unistring.NewFromString(name), Idx: at}}
 	}
-	inner := enclose(&ast.ReturnStatement{Return: at, Argument: function}, parameters)
+	inner := enclose(&ast.ReturnStatement{Return: at, Argument: d.function}, parameters)
 	outer := enclose(&ast.WithStatement{With: at, Object: &ast.ThisExpression{Idx: at}, Body: &ast.ReturnStatement{Return: at, Argument: inner}}, nil)
-	program, err := goja.CompileAST(&Program{Body: []ast.Statement{&ast.ExpressionStatement{Expression: outer}}, File: source}, false)
-	if err != nil {
-		return nil, err
+	return goja.CompileAST(&Program{Body: []ast.Statement{&ast.ExpressionStatement{Expression: outer}}, File: d.source}, false)
+}
+
+// link makes a compiled unit, if there is one, ready to run.
+func (s *Script) link(u *unit) error {
+	if u == nil {
+		return nil
 	}
-	values := make([]goja.Value, len(constants))
-	for i, name := range constants {
-		values[i] = s.global.Get(name)
-	}
-	var run goja.Callable
-	err = s.runtime.try(func() error {
-		scoped := s.kit.Apply(s.kit.Must(s.runtime.vm.RunProgram(program)), s.global)
-		run, _ = goja.AssertFunction(s.kit.Apply(scoped, s.global, values...))
+	s.installLiterals(u.constants)
+	return s.runtime.try(func() error {
+		values := make([]goja.Value, len(u.constants))
+		for i, name := range u.constants {
+			values[i] = message.Get(s.global, name)
+		}
+		scoped := s.kit.Apply(s.kit.Must(s.runtime.vm.RunProgram(u.program)), s.global)
+		u.run, _ = goja.AssertFunction(s.kit.Apply(scoped, s.global, values...))
+		u.program, u.constants = nil, nil
 		return nil
 	})
-	return run, err
 }
 
 func userPosition(p file.Position) (line, column int) {

@@ -31,14 +31,14 @@ type literals struct {
 }
 
 // installLiterals gives the script those of its own makers that names has.
-func (s *Script) installLiterals(names map[string]bool) {
+func (s *Script) installLiterals(names []string) {
 	columnsOf := func(c native.Call) *message.Columns { return s.literals.columns[c.Arguments[0].ToInteger()] }
-	if names[rowOfValues] {
+	if slices.Contains(names, rowOfValues) {
 		message.SetHidden(s.global, rowOfValues, s.kit.VM().ToValue(func(c native.Call) goja.Value {
 			return s.kit.NewRow(columnsOf(c), c.Arguments[1:])
 		}))
 	}
-	if names[rowWith] {
+	if slices.Contains(names, rowWith) {
 		message.SetHidden(s.global, rowWith, s.kit.VM().ToValue(func(c native.Call) goja.Value {
 			for i, key := range columnsOf(c).Names() {
 				message.Set(c.Arguments[1].(*goja.Object), key, c.Arguments[2+i])
@@ -93,7 +93,6 @@ func (s *Script) chooseObjects(d draft, usesSymbols bool) {
 		}
 		n.place.Set(reflect.ValueOf(call(maker, literal, append(args, values...)...)))
 	}
-	s.installLiterals(d.names)
 }
 
 // plainTarget returns the place of o in #x in o and, where symbols are used, in o[key] and new Proxy(o, …).

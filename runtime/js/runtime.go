@@ -50,6 +50,8 @@ type Runtime struct {
 	contexts   map[string]*contextObject
 	patches    map[patchKey]*patch
 	hasScripts bool
+	globals    map[string]bool   // see globalNames
+	ahead      chan func() error // see compileAhead
 	rejected   map[*goja.Promise]rejection
 
 	current   *call
@@ -107,7 +109,13 @@ func (r *Runtime) Watch(f func()) (stopped bool) {
 }
 
 // Close releases the runtime.
-func (r *Runtime) Close() { r.watchdog.close() }
+func (r *Runtime) Close() {
+	r.watchdog.close()
+	if r.ahead != nil {
+		close(r.ahead)
+		r.ahead = nil
+	}
+}
 
 // enter runs f in c's scope, under the watchdog, and describes its failure.
 func (r *Runtime) enter(c *call, f func() error) error {

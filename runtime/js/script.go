@@ -1,9 +1,11 @@
 package js
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dop251/goja"
@@ -69,6 +71,19 @@ type Script struct {
 
 // NewScript compiles code for a node.
 func NewScript(h node.Host, options Options) (*Script, error) {
+	s := newScript(h, options)
+	return s.finish(s.compiler())
+}
+
+// PrepareScript is [NewScript] in two steps, between which another goroutine may compile the code.
+func PrepareScript(h node.Host, options Options) (finish func() (*Script, error)) {
+	s := newScript(h, options)
+	compile := sync.OnceValue(s.compiler())
+	s.runtime.compileAhead(compile)
+	return func() (*Script, error) { return s.finish(compile) }
+}
+
+func newScript(h node.Host, options Options) *Script {
 	r := node.Shared[*Runtime](h, nil)
 	s := &Script{runtime: r, kit: r.kit, host: h, options: options, global: r.vm.CreateObject(r.kit.Global)}
 	s.idle.script, s.running = s, &s.idle
@@ -77,17 +92,23 @@ func NewScript(h node.Host, options Options) (*Script, error) {
 	for name, f := range options.Globals {
 		r.kit.Method(s.global, name, func(c native.Call) goja.Value { return r.kit.Must(f(c.Arguments)) })
 	}
-	if err := s.checkLibs(); err != nil {
+	return s
+}
+
+func (s *Script) finish(compile func() error) (*Script, error) {
+	if err := cmp.Or(s.checkLibs(), compile()); err != nil {
 		return nil, err
 	}
-	if err := s.compile(); err != nil {
-		return nil, err
+	for _, u := range []*unit{s.body, s.initialize, s.finalize} {
+		if err := s.link(u); err != nil {
+			return nil, err
+		}
 	}
 	s.claimPatches()
-	if strings.Contains(options.allCode(), "RegExp.$") {
-		r.library.RecordMatches()
+	if strings.Contains(s.options.allCode(), "RegExp.$") {
+		s.runtime.library.RecordMatches()
 	}
-	r.hasScripts = true
+	s.runtime.hasScripts = true
 	return s, nil
 }
 

@@ -27,6 +27,9 @@ type Type struct {
 	// New makes one node. It reads its settings with [Host.Decode]. It opens
 	// nothing, unless it has made sure that this is no [Inspection].
 	New func(Host) (Node, error)
+	// Prepare, if set, is New in two steps, for a type that has work for another
+	// core. A deploy prepares all such nodes before it makes any.
+	Prepare func(Host) (finish func() (Node, error))
 }
 
 // Inspection is a service of an engine that makes nodes only to check their settings.
