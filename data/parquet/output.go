@@ -60,16 +60,24 @@ func openOutput(ctx context.Context, session *database.Session, path string) (*o
 	return out, nil
 }
 
-func (out *output) read(ctx context.Context) error {
-	file, err := os.Open(out.path)
+// IsFile reports whether a Parquet file is at path.
+func IsFile(path string) (bool, error) {
+	if files.IsStream(path) {
+		return false, nil
+	}
+	file, err := os.Open(path)
 	if isMissing(err) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, int64(len(magic))))
-	if out.exists = string(start) == magic; !out.exists {
+	return string(start) == magic, err
+}
+
+func (out *output) read(ctx context.Context) (err error) {
+	if out.exists, err = IsFile(out.path); !out.exists {
 		return err
 	}
 	found, err := out.session.Direct(ctx, fmt.Sprintf("SELECT value FROM parquet_kv_metadata(%s) WHERE key = '%s'", List([]string{out.path}), sourcesKey))

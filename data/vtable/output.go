@@ -3,11 +3,11 @@ package vtable
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"duckflow/data/database"
 	"duckflow/data/files"
+	"duckflow/data/parquet"
 	"duckflow/data/sqltext"
 )
 
@@ -34,7 +34,7 @@ func (e *Extension) copyAsQuery(ctx context.Context, st *database.Statement) err
 
 // CheckOutput refuses a file that a table reads among others: each export to it would add the others' rows again.
 func CheckOutput(ctx context.Context, session *database.Session, name sqltext.Name, path string) error {
-	if info, _ := os.Stat(path); info == nil {
+	if readable, _ := parquet.IsFile(path); !readable {
 		return nil
 	}
 	view, definition, err := session.View(ctx, name)
