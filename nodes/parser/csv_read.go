@@ -104,14 +104,21 @@ func (r *csvReader) read(msg *message.Object, text string) error {
 }
 
 func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
-	large := len(s.text) >= message.LargeText
-	if large {
-		r.rows.Defer(&csvDecoder{r.csvValues, csvScanner{text: s.text, separator: s.separator, rfc: s.rfc}})
-		defer r.rows.Defer(nil)
+	var run *csvDecoder
+	if len(s.text) >= message.LargeText {
+		run = r.newRun(s)
+		defer func() {
+			run.seal(s.at)
+			r.rows.Defer(nil)
+		}()
 	}
 	add := func(cells []csvCell) {
-		if row := r.row(cells, large); row != nil {
+		if row := r.row(cells, run); row != nil {
 			rows = append(rows, row)
+		}
+		if run != nil && s.at-run.start >= message.Excerpt {
+			run.seal(s.at)
+			run = r.newRun(s)
 		}
 	}
 	if r.numbered && r.rfc() && !s.more() {
@@ -143,6 +150,13 @@ func (r *csvReader) records(s *csvScanner) (rows []message.Value) {
 	return rows
 }
 
+// newRun has the rows from here on leave their cells in the text.
+func (r *csvReader) newRun(s *csvScanner) *csvDecoder {
+	run := &csvDecoder{r.csvValues, csvScanner{text: s.text[s.at:], separator: s.separator, rfc: s.rfc}, s.at, s.text}
+	r.rows.Defer(run)
+	return run
+}
+
 func (r *csvReader) numberColumns(width int) {
 	if width != len(r.header) {
 		r.header, r.listed = r.header[:min(width, len(r.header))], nil
@@ -153,7 +167,7 @@ func (r *csvReader) numberColumns(width int) {
 }
 
 // row returns nil if no cell has a value.
-func (r *csvReader) row(cells []csvCell, deferred bool) *message.Object {
+func (r *csvReader) row(cells []csvCell, run *csvDecoder) *message.Object {
 	mark := r.rows.Mark()
 	names := r.header
 	if !r.rfc() || !r.NullValues {
@@ -166,8 +180,8 @@ func (r *csvReader) row(cells []csvCell, deferred bool) *message.Object {
 			if r.NullValues {
 				r.rows.Add(name, message.Null)
 			}
-		case cells[i].text != "" && deferred:
-			r.rows.AddAt(name, cells[i].start)
+		case cells[i].text != "" && run != nil:
+			r.rows.AddAt(name, cells[i].start-run.start)
 		case cells[i].text != "" || r.EmptyStrings:
 			r.rows.Add(name, r.value(cells[i].text))
 		}

@@ -14,10 +14,18 @@ type csvValues struct {
 	lenient bool // as the RFC parser is about what a number looks like
 }
 
-// csvDecoder reads the cells of a large text when they are needed.
+// csvDecoder reads the cells of some lines of a large text when they are needed.
 type csvDecoder struct {
 	csvValues
 	scanner csvScanner
+	start   int    // of the lines, in the whole text
+	kept    string // what a part of the lines would keep in memory
+}
+
+// seal gives the decoder a copy of its lines, so that a row that is kept does not keep the whole text.
+func (d *csvDecoder) seal(end int) {
+	d.scanner.text = strings.Clone(d.scanner.text[:end-d.start])
+	d.kept = d.scanner.text
 }
 
 func (d *csvDecoder) textAt(place int) string {
@@ -26,7 +34,9 @@ func (d *csvDecoder) textAt(place int) string {
 	return scanner.cell().text
 }
 
-func (d *csvDecoder) ValueAt(place int) message.Value { return d.value(d.textAt(place)) }
+func (d *csvDecoder) ValueAt(place int) message.Value {
+	return d.value(message.Detached(d.textAt(place), d.kept))
+}
 
 func (d *csvDecoder) MakesObjects() bool { return false }
 

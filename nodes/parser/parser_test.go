@@ -2,6 +2,7 @@ package parser
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -10,7 +11,9 @@ import (
 
 	"duckflow/runtime/engine/flowtest"
 	"duckflow/runtime/format/xml"
+	"duckflow/runtime/memory"
 	"duckflow/runtime/message"
+	"duckflow/runtime/node"
 )
 
 // start runs one node, "n", with the given fields.
@@ -62,4 +65,32 @@ func TestACopyOfALargeTextsElementSharesItsLists(t *testing.T) {
 	require.NoError(t, err)
 	element := message.At(message.Get(message.Get(parsed.(*message.Object), "a").(*message.Object), "r").(*message.Object), 0).(*message.Object)
 	assert.Same(t, message.Get(realm.ShallowCopy(element), "b"), message.Get(element, "b"))
+}
+
+func TestAKeptRecordDoesNotKeepItsText(t *testing.T) {
+	for fields, text := range map[string]string{
+		`"type":"json"`: `"[" + '{"a":"x","b":1},'.repeat(20000) + '{"a":{"b":"c"}},{"7":"y"}]'`,
+		`"type":"csv","spec":"rfc","hdrin":true,"multi":"mult"`: `"a,b\n" + "xxxxxxxxxxxxx,1\n".repeat(20000)`,
+		`"type":"csv","hdrin":true,"multi":"mult"`:              `"a,7\n" + "xxxxxxxxxxxxx,1\n".repeat(20000)`,
+	} {
+		var kept []message.Value
+		keeper := node.Type{Name: "keeper", New: func(node.Host) (node.Node, error) {
+			return node.ReceiverFunc(func(msg *message.Object) error {
+				items := message.Items(message.Get(msg, "payload").(*message.Object))
+				kept = append(kept, items[0], items[9], items[len(items)-2], items[len(items)-1])
+				return nil
+			}), nil
+		}}
+		f := flowtest.Start(t, append(Types(), keeper), `[{"id":"n","wires":[["k"]],`+fields+`},{"id":"k","type":"keeper"}]`)
+		live := func(texts int) int {
+			for range texts {
+				f.Send("n", `{payload: `+text+`}`)
+			}
+			runtime.GC()
+			return memory.Live()
+		}
+		before := live(1)
+		assert.Less(t, live(10)-before, 10*150_000, "%s: a text has 320,000 bytes", fields)
+		assert.Len(t, kept, 44)
+	}
 }

@@ -3,11 +3,23 @@ package message
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // LargeText is the size of a document from which its records leave their
 // cells in it until they are read.
 const LargeText = 4 << 10
+
+// Excerpt is about how much of a large document one kept value may keep in memory.
+const Excerpt = 4 * LargeText
+
+// Detached returns part of whole, as a copy if it would keep far more than itself in memory.
+func Detached(part, whole string) string {
+	if len(whole) > 2*Excerpt && len(part) < len(whole)/2 {
+		return strings.Clone(part)
+	}
+	return part
+}
 
 // Builder makes the objects and arrays of a parsed document from a stack of
 // members. Note its Mark, add the members, and ask for the finished value.
@@ -117,7 +129,7 @@ func (b *Builder) Object(mark int) (o *Object) {
 			if v == nil {
 				v = b.deferred.decoder.ValueAt(int(b.places[mark+i]))
 			}
-			plain.Put(key, v)
+			plain.Put(strings.Clone(key), v) // it is a part of the document
 		}
 		o = plain.Object()
 	}

@@ -62,7 +62,7 @@ func (s *jsonScanner) expect(c byte) {
 func (s *jsonScanner) scalar() Value {
 	c := s.next()
 	if c == '"' {
-		return String(s.string())
+		return String(Detached(s.string(), s.text))
 	}
 	start := s.at
 	switch s.skipScalar(c); {
