@@ -97,11 +97,8 @@ func WithoutSQL(err error) error {
 // Cause explains the failure of a query that can safely run again. When one of its threads fails while
 // rows are streaming, DuckDB 1.5.6 may report only that the others were interrupted.
 func (s *Session) Cause(ctx context.Context, query string, err error) error {
-	if failure, ok := errors.AsType[*Error](err); !ok || failure.Type != duck.ErrorTypeInterrupt {
+	if failure, ok := errors.AsType[*Error](err); !ok || failure.Type != duck.ErrorTypeInterrupt || s.InTransaction() {
 		return err
-	}
-	if s.InTransaction() {
-		return errors.New("the query failed partway, and DuckDB does not say why; run it outside the transaction to find out")
 	}
 	return cmp.Or(s.Exec(ctx, "SELECT bit_xor(hash(COLUMNS(*))) FROM ("+query+")"), err)
 }

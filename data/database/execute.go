@@ -43,6 +43,8 @@ func (c *connection) execute(ctx context.Context, sql string, params *sqltext.Pa
 	}
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Type == duck.ErrorTypeFatal {
 		c.instance.broken.Store(true)
+	} else if ok && failure.Type == duck.ErrorTypeInterrupt { // see [Session.Cause]
+		failure.Message = "the query failed partway, and DuckDB lost the reason; CREATE TABLE … AS the same query will show it"
 	}
 	return header, err
 }
