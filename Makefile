@@ -58,7 +58,7 @@ test-npm: build node_modules/.package-lock.json test/npm/node_modules/.package-l
 test/npm/node_modules/.package-lock.json: test/npm/package-lock.json
 	cd test/npm && npm ci
 
-lint: node_modules/.package-lock.json
+lint: node_modules/.package-lock.json bench/node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
 	$(GOLANGCI_LINT) run --build-tags integration,faults
