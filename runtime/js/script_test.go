@@ -164,7 +164,7 @@ func TestRunawayCodeIsStopped(t *testing.T) {
 		`const twice = (s, n) => n ? twice(s + s, n - 1) : s; twice("ab", 40)[0]`:        "Invalid string length",
 		`let s = "ab"; for (i = 0; i < 40; i++) s = s.concat(s)`:                         "Invalid string length",
 		`Array(1e5).fill("x".repeat(1e6)).join("")`:                                      "Invalid string length",
-		`s = "x".repeat(1e6); s.replace(/x/g, s)`:                                        "Invalid string length",
+		`"x".repeat(1e4).replace(/x/g, "x".repeat(1e6))`:                                 "Invalid string length",
 		`s = "x".repeat(1e6); s.replaceAll("x", s)`:                                      "Invalid string length",
 		`/^(a|aa)+$/.test("a".repeat(99) + "!")`:                                         "the regular expression ran for more than 2s (line",
 		`let a = {}; for (i = 0; i < 1.1e4; i++) a = {a}; node.send(a)`:                  "nested more than 10000 levels",
