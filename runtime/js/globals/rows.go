@@ -26,7 +26,7 @@ func (l *Library) installRowSupport() {
 		l.Wrap(l.Builtin("Reflect"), name, onFirst)
 	}
 	l.Wrap(l.Builtin("Object"), "assign", func(c native.Call, original native.Func) goja.Value {
-		if slices.ContainsFunc(c.Arguments[min(1, len(c.Arguments)):], hasSymbols) {
+		if slices.ContainsFunc(native.Rest(c, 1), hasSymbols) {
 			message.MakePlain(c.Argument(0))
 		}
 		return original(c)
